@@ -20,7 +20,7 @@ MAY_IMPORT = {
     "report": {"bandit_common", "results"},
     "cli": _BASE | {"envs", "engines", "results", "experiments", "data", "report"},
 }
-FOLDERS = {"bandit_common": ".", "bandit_agents": "agents"}
+FOLDERS = {"bandit_common": "agents", "bandit_agents": "agents"}
 HEAVY = {"torch", "numba", "matplotlib", "pandas", "scipy"}
 
 
