@@ -6,7 +6,7 @@ import gymnasium as gym
 
 import gym_bandits
 from bandit_agents import best_arm, contextual, duelling, make_agent
-from bandit_agents.core.names import NAMES
+from bandit_agents.names import NAMES
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--table", choices=["arms", "contexts"], help="print only this one")

@@ -14,7 +14,7 @@ import pandas as pd
 
 import gym_bandits
 from bandit_agents import ContextualAgent, DuellingAgent
-from bandit_agents.core.names import AGENTS
+from bandit_agents.names import AGENTS
 from gym_bandits.data.beliefs import Beliefs
 from gym_bandits.data.labels import Column
 from gym_bandits.data.table import Table

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from bandit_agents.core import names
+from bandit_agents import names
 from bandit_agents.core.contextual import ContextualAgent
 
 every_agent = pytest.mark.parametrize("name", names.AGENTS)

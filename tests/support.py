@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 from bandit_agents import make_agent
-from bandit_agents.core.names import AGENTS
+from bandit_agents.names import AGENTS
 from gym_bandits.envs.table import ENTRY_POINT
 
 ROOT = Path(__file__).parent.parent

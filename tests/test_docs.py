@@ -12,7 +12,7 @@ from support import ENV_IDS, ROOT
 
 import bandit_agents
 import gym_bandits
-from bandit_agents.core.names import NAMES
+from bandit_agents.names import NAMES
 from gym_bandits.cli import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -12,23 +12,24 @@ from bandit_agents.changing.glr_kl_ucb import GLRKLUCB
 from bandit_agents.changing.kalman import Kalman
 from bandit_agents.changing.sliding_window import SlidingWindowKLUCB, SlidingWindowUCB
 from bandit_agents.changing.tracking import TrackingUCB
+from bandit_agents.conformance import check_agent
 from bandit_agents.contextual.adaptive import AdaptiveLinUCB
 from bandit_agents.contextual.linear import LinearEpsilonGreedy, LinearThompson, LinUCB
 from bandit_agents.contextual.logistic import LogisticThompson, LogisticUCB
 from bandit_agents.contextual.square_cb import SquareCB
 from bandit_agents.core.base import Agent
-from bandit_agents.core.conformance import check_agent
 from bandit_agents.core.contextual import ContextualAgent
 from bandit_agents.core.duelling import DuellingAgent
 from bandit_agents.core.index import IndexAgent
-from bandit_agents.core.names import AGENTS as _AGENTS
-from bandit_agents.core.names import make_agent
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.duelling.double_thompson import DoubleThompson
 from bandit_agents.duelling.rmed import RMED
 from bandit_agents.duelling.rucb import RUCB
 from bandit_agents.duelling.uniform import RandomDueller
+from bandit_agents.names import AGENTS as _AGENTS
+from bandit_agents.names import make_agent
 from bandit_agents.numerics.selection import argmax
-from bandit_agents.sb3_agent import SB3Agent
+from bandit_agents.sb3.agent import SB3Agent
 from bandit_agents.stationary.adaptive_ucb import AdaptiveUCB
 from bandit_agents.stationary.bayes_ucb import BayesUCB
 from bandit_agents.stationary.boltzmann import Softmax
@@ -81,6 +82,7 @@ __all__ = [
     "LinearThompson",
     "LogisticThompson",
     "LogisticUCB",
+    "Parameter",
     "RandomAgent",
     "RandomDueller",
     "RoundRobin",

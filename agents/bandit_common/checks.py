@@ -71,6 +71,32 @@ def array(
     return floats
 
 
+def mask(name: str, values: object, arms: int) -> NDArray[np.bool_]:
+    """Return a copy of a mask, which has a 0 or a 1 for each arm, and at least one 1."""
+    try:
+        given = np.asarray(values)
+    except ValueError:  # ragged
+        given = np.zeros(0)
+    is_numbers = given.shape == (arms,) and given.dtype.kind in "biuf"
+    if not is_numbers or ((chosen := given.astype(np.bool_)) != given).any():
+        raise BadArgumentError(
+            f"{name} must be a mask, with a 0 or a 1 for each of the {arms:,} arms, "
+            f"not {values!r:.100}",
+            name,
+        )
+    if not chosen.any():
+        raise BadArgumentError(f"{name} is an empty mask: no arm is available", name)
+    return chosen
+
+
+def slate(values: object, arms: int) -> list[int]:
+    """Return a list of arms."""
+    listed = values.tolist() if isinstance(values, np.ndarray) else values
+    if not isinstance(listed, list | tuple) or not listed:
+        raise BadArgumentError(f"a slate must be a list of arms, not {values!r:.100}", "action")
+    return [integer("each arm of a slate", arm, 0, arms - 1) for arm in listed]
+
+
 def flag(name: str, value: object) -> bool:
     value = plain(value)
     if isinstance(value, bool):

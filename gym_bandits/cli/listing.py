@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from bandit_agents.core.names import AGENTS, FACTS, FAMILIES, parameters_of
+from bandit_agents.names import AGENTS, FACTS, FAMILIES, parameters_of
 from bandit_common import checks
 from gym_bandits.engines import sb3_presets
 from gym_bandits.envs.assembly import find_model, model_arguments

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from bandit_agents import Agent, SB3Agent, auto
 from bandit_agents.best_arm.elimination import Elimination
-from bandit_agents.core import names
+from bandit_agents import names
 from bandit_agents.core.contextual import ContextualAgent
 from bandit_agents.core.duelling import DuellingAgent
 from bandit_agents.core.edits import as_template

@@ -12,7 +12,7 @@ from typing import Any
 import gymnasium as gym
 
 from bandit_agents import Agent
-from bandit_agents.core.names import NAMES
+from bandit_agents.names import NAMES
 from bandit_agents.core.specs import parse_parameters
 from bandit_common import checks
 from gym_bandits.engines.sb3 import PRESETS

@@ -11,10 +11,10 @@ from support import GAUSSIAN
 
 import bandit_agents
 from bandit_agents import Agent, GaussianThompson, Greedy, check_agent, make_agent
-from bandit_agents.core import names
+from bandit_agents import names
 from bandit_agents.core.contextual import ContextualAgent
 from bandit_agents.core.duelling import DuellingAgent
-from bandit_agents.core.names import AGENTS, parameters_of
+from bandit_agents.names import AGENTS, parameters_of
 
 EXTREMES = [0, 1, -1, 0.5, 1e-12, 1e-100, 1e-320, 1e9, 1e100, -1e100, 1e308, math.inf, math.nan]
 

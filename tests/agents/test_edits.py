@@ -23,7 +23,7 @@ from bandit_agents import (
     argmax,
 )
 from bandit_agents.core.edits import as_template
-from bandit_agents.core.names import AGENTS, parameters_of
+from bandit_agents.names import AGENTS, parameters_of
 from gym_bandits import compare
 
 CLASSES = {name: cls for name, cls in AGENTS.items() if name != "auto"}

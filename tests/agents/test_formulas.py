@@ -13,7 +13,7 @@ from support import assert_mean, drive, new_agent
 
 from bandit_agents import make_agent
 from bandit_agents.core.index import LazyIndexAgent
-from bandit_agents.core.names import AGENTS
+from bandit_agents.names import AGENTS
 from bandit_agents.numerics.beta_tail import beta_upper_quantile
 from bandit_agents.numerics.divergence import kl_upper_bound
 from bandit_agents.numerics.selection import argmax, argmax_afresh

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import COMMAND, GAUSSIAN
 
-from bandit_agents.core.names import NAMES
+from bandit_agents.names import NAMES
 from gym_bandits import compare, load
 from gym_bandits.cli import main
 from gym_bandits.experiments.experiment_file import PRESETS

@@ -15,7 +15,7 @@ from PIL import Image, ImageSequence
 from scipy import stats
 from support import BERNOULLI, GAUSSIAN, SWITCHING
 
-from bandit_agents.core.names import AGENTS, NAMES
+from bandit_agents.names import AGENTS, NAMES
 from gym_bandits import animate, compare
 from gym_bandits.cli import main
 from gym_bandits.envs.table import ENVIRONMENTS

@@ -3,12 +3,13 @@
 import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
-from bandit_agents.core.late_rewards import SamplingAgent
+from bandit_agents.core.parameters import Parameter
+from bandit_agents.core.sampling import Weighting
 from bandit_agents.numerics.selection import Floats, softmax
 from bandit_common import checks
 
 
-class Exp3(SamplingAgent):
+class Exp3(Weighting):
     """Weight the arms exponentially by their gains, assuming nothing of the rewards.
 
     Sample from p = (1 − γ)·softmax(γ·G / k) + γ/k, and add reward / p[arm] to G[arm].
@@ -23,20 +24,23 @@ class Exp3(SamplingAgent):
     """
 
     reward_range = UNIT_INTERVAL
+    gamma = Parameter(at_least=checks.SMALLEST, at_most=1)
 
     def __init__(self, k: int, gamma: float = 0.1, seed: Seed = None) -> None:
         super().__init__(k, seed)
-        self.gamma = checks.number("gamma", gamma, checks.SMALLEST, 1)
+        self.gamma = gamma
         self.gains = np.zeros(self.k)
 
-    def _refresh_probabilities(self) -> None:
-        p = self.probabilities
+    def _fill_chances(self, x: None, p: Floats) -> None:
         softmax(self.gains, self.k / self.gamma, p)
         for arm in range(self.k):
             p[arm] = (1 - self.gamma) * p[arm] + self.gamma / self.k
 
     def update(self, action: int, reward: float) -> None:
-        self.gains[action] += reward / self._probabilities_when_pulled(action)[0]
+        self.gains[action] += reward / self._chance
 
     def estimates(self) -> Floats:
         return self.gains.copy()
+
+    def _welcome(self, arm: int) -> None:
+        self.gains[arm] = self.gains[:arm].max()

@@ -5,19 +5,18 @@ import math
 import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
-from bandit_agents.core.late_rewards import SamplingAgent
+from bandit_agents.core.sampling import Weighting
 from bandit_agents.numerics.selection import Floats
 
 
-class TsallisINF(SamplingAgent):
+class TsallisINF(Weighting):
     """Do well whether the rewards are stationary or chosen by an adversary.
 
     Sample from p = 4 / (η·(L − x))², with η = 2/√(t + 1) and x such that p sums to 1.
     A pull adds (1 − reward) / p[arm] to L[arm], with the p of the time of that pull.
 
     >>> agent = TsallisINF(k=2, seed=0)
-    >>> agent.observe(0, 0.0)
-    >>> _ = agent.act()
+    >>> agent.observe(0, 0.0, probability=0.5)
     >>> agent.probabilities.round(4).tolist()  # 2/(2 + y)² + 2/y² = 1
     [0.1594, 0.8406]
     """
@@ -28,7 +27,7 @@ class TsallisINF(SamplingAgent):
         super().__init__(k, seed)
         self.losses = np.zeros(self.k)
 
-    def _refresh_probabilities(self) -> None:
+    def _fill_chances(self, x: None, chances: Floats) -> None:
         scale = math.sqrt(self.t + 1)  # 2/η
         least = math.inf
         for arm in range(self.k):
@@ -39,7 +38,7 @@ class TsallisINF(SamplingAgent):
             total = slope = 0.0
             for arm in range(self.k):
                 root = scale / (self.losses[arm] - least + offset)
-                self.probabilities[arm] = root * root
+                chances[arm] = root * root
                 total += root * root
                 slope += 2 * root * root * root / scale
             if total - 1 < 1e-10:
@@ -47,8 +46,10 @@ class TsallisINF(SamplingAgent):
             offset += (total - 1) / slope
 
     def update(self, action: int, reward: float) -> None:
-        # The floor matters only for reports of arms that this agent would never have chosen.
-        self.losses[action] += (1 - reward) / max(self._probabilities_when_pulled(action)[0], 1e-15)
+        self.losses[action] += (1 - reward) / max(self._chance, 1e-15)
 
     def estimates(self) -> Floats:
         return -self.losses
+
+    def _welcome(self, arm: int) -> None:
+        self.losses[arm] = self.losses[:arm].min()

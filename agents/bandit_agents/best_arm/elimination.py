@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from bandit_agents.best_arm.round_robin import RoundRobin
 from bandit_agents.core.base import Seed
+from bandit_agents.core.horizon import Planning
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats
-from bandit_common import checks
 
 
 def _rank(arms: NDArray[np.int64], scores: Floats) -> None:
@@ -28,22 +29,20 @@ def _rank(arms: NDArray[np.int64], scores: Floats) -> None:
             arms[place] = arm
 
 
-class Elimination(RoundRobin):
+class Elimination(RoundRobin, Planning):
     """The remaining arms take turns until each has its rewards for the round, and at least one.
 
-    The last round also takes what rounding has left of the budget. Past the budget, the one arm
-    that remains is pulled. Only a remaining arm is recommended, but a small budget or late rewards
-    may leave several.
+    The last round also takes what rounding has left of the budget. Only a remaining arm is
+    recommended, but a small budget or late rewards may leave several. Past the budget, all arms
+    take turns again.
     """
-
-    _scratch = ("_scores",)
 
     def __init__(self, k: int, horizon: int, seed: Seed = None) -> None:
         super().__init__(k, seed)
-        self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_STEPS)
+        self.horizon = horizon
         self._round_counts = np.zeros(self.k, dtype=np.int64)
         self._round_sums = np.zeros(self.k)
-        self._scores = np.zeros(self.k)
+        self._room_for_scores = np.zeros(self.k)
 
     def needs_more(self, arm: int) -> bool:
         """Return whether the arm lacks rewards for this round."""
@@ -59,11 +58,13 @@ class Elimination(RoundRobin):
     def update(self, action: int, reward: float) -> None:
         self._round_counts[action] += 1
         self._round_sums[action] += reward
-        if self._round_is_over():
+        if self.steps_played() > self.horizon:
+            self.remaining = self.k
+        elif self._round_is_over():
             self._drop_the_worst()
 
     def _round_is_over(self) -> bool:
-        if self.remaining == 1 or (self.remaining == 2 and self.t < self.horizon):
+        if self.remaining == 1 or (self.remaining == 2 and self.steps_played() < self.horizon):
             return False
         for place in range(self.remaining - 1, -1, -1):  # the last in turn is the last to finish
             if self.needs_more(int(self._order[place])):
@@ -72,7 +73,7 @@ class Elimination(RoundRobin):
 
     def _drop_the_worst(self) -> None:
         self._shuffle()  # so that ties break at random
-        arms, scores = self._order[: self.remaining], self._scores
+        arms, scores = self._order[: self.remaining], self._room_for_scores
         for arm in arms:
             scores[arm] = self.score(int(arm))
             self._round_counts[arm], self._round_sums[arm] = 0, 0.0
@@ -129,9 +130,11 @@ class SequentialHalving(Elimination):
     ([10, 10, 30, 30], 3)
     """
 
+    keep = Parameter(bool)
+
     def __init__(self, k: int, horizon: int, keep: bool = False, seed: Seed = None) -> None:
         super().__init__(k, horizon, seed)
-        self.keep = checks.flag("keep", keep)
+        self.keep = keep
         self._rounds = (self.k - 1).bit_length()
 
     def needs_more(self, arm: int) -> bool:

@@ -2,17 +2,15 @@
 
 import math
 import sys
-
-import numpy as np
+from typing import Any
 
 from bandit_agents.best_arm.costs import bernoulli_cost, gaussian_cost
 from bandit_agents.best_arm.sampler import Sampler
 from bandit_agents.core.base import Seed
-from bandit_agents.core.chances import SAMPLES
-from bandit_agents.numerics.selection import Floats, argmax, argmax_probabilities
-from bandit_common import checks
+from bandit_agents.core.parameters import Parameter
+from bandit_agents.core.posteriors import beta_posterior
 
-_DEAREST = sys.float_info.max
+_DEAREST = sys.float_info.max / 2
 
 
 class TopTwo(Sampler):
@@ -30,7 +28,9 @@ class TopTwo(Sampler):
     (1, 2)
     """
 
-    _formula_assumes = ("pick", "challenger", "draw", "cost")
+    beta = Parameter(at_least=0, at_most=1)
+    adaptive = Parameter(bool)
+    noise_std = Parameter(at_least=0)
 
     def __init__(
         self,
@@ -43,14 +43,14 @@ class TopTwo(Sampler):
         seed: Seed = None,
     ) -> None:
         super().__init__(k, rewards, tolerance, seed)
-        self.beta = checks.number("beta", beta, 0, 1)
-        self.adaptive = checks.flag("adaptive", adaptive)
-        self.noise_std = checks.number("noise_std", noise_std, 0)
+        self.beta, self.adaptive, self.noise_std = beta, adaptive, noise_std
 
-    def pick(self) -> int:
+    def choose(self, x: Any = None) -> int:
+        if self._must_split_evenly():
+            return self._best_on_offer(self._fewest_pulls_first())
         for arm in range(self.k):
-            self._scores[arm] = self.draw(arm)
-        leader = argmax(self._scores, self.rng)
+            self._room_for_scores[arm] = self.draw(arm) if self._is_offered(arm) else -math.inf
+        leader = self._best_on_offer(self._room_for_scores)
         if not self.adaptive:
             return leader if self.rng.random() < self.beta else self.challenger(leader)
         rival = self.challenger(leader)
@@ -59,15 +59,16 @@ class TopTwo(Sampler):
 
     def challenger(self, leader: int) -> int:
         for arm in range(self.k):
-            cost = math.inf if arm == leader else min(self.cost(leader, arm), _DEAREST)
-            self._scores[arm] = -cost
-        return argmax(self._scores, self.rng)
+            is_rival = arm != leader and self._is_offered(arm)
+            cost = min(self.cost(leader, arm), _DEAREST) if is_rival else math.inf
+            self._room_for_scores[arm] = -cost
+        return self._best_on_offer(self._room_for_scores)
 
     def draw(self, arm: int) -> float:
         """Draw the arm's mean from its posterior under a flat prior."""
         n, mean = int(self.counts[arm]), float(self.values[arm])
         if self._bernoulli:
-            return self.rng.beta(1 + n * mean, 1 + n * (1 - mean))
+            return float(self.rng.beta(*beta_posterior(n * mean, n)))
         return mean + self.noise_std / math.sqrt(n) * self.rng.standard_normal()
 
     def cost(self, leader: int, rival: int) -> float:
@@ -77,8 +78,3 @@ class TopTwo(Sampler):
             return bernoulli_cost(n, mean, rival_n, rival_mean, self.tolerance)
         # The noise would scale every rival's cost alike.
         return gaussian_cost(mean - rival_mean + self.tolerance, 1 / n + 1 / rival_n)
-
-    def _probabilities(self, obs: object) -> Floats:
-        if self._untried > 0 or self.k == 1:
-            return argmax_probabilities(-self._pulls.astype(np.float64))
-        return np.bincount([self.pick() for _ in range(SAMPLES)], minlength=self.k) / SAMPLES

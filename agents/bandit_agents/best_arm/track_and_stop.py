@@ -1,6 +1,7 @@
 """Track-and-Stop's sampling rule, with D-tracking: Garivier & Kaufmann, COLT 2016."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from bandit_agents.best_arm.sampler import Sampler
 from bandit_agents.best_arm.stopping import leader_of
 from bandit_agents.best_arm.weights import optimal_weights, workspace
 from bandit_agents.core.base import Seed
-from bandit_agents.numerics.selection import Floats, argmax, argmax_probabilities
+from bandit_agents.numerics.selection import Floats
 
 _PRECISION = 1e-4  # of T*; the estimated means are far rougher
 
@@ -27,32 +28,32 @@ class TrackAndStop(Sampler):
     [414, 293, 293]
     """
 
-    _scratch = ("_variances", "_workspace")
-    _formula_assumes = ("pick",)
-
     def __init__(
         self, k: int, rewards: str = "gaussian", tolerance: float = 0.0, seed: Seed = None
     ) -> None:
         super().__init__(k, rewards, tolerance, seed)
-        self._variances = np.ones(self.k)
-        self._workspace = workspace(self.k)
+        self._room_for_variances = np.ones(self.k)
+        self._room_for_weights = workspace(self.k)
 
-    def pick(self) -> int:
-        t, fewest = 0, self._pulls[0]
+    def _arm_scores(self, x: Any) -> Floats:
+        t, fewest = 0, math.inf
         for arm in range(self.k):
-            t, fewest = t + int(self._pulls[arm]), min(fewest, self._pulls[arm])
-        if fewest <= math.sqrt(t) - self.k / 2:
-            return self._least_pulled()
+            t += int(self._pulls[arm])
+            if self._is_offered(arm):
+                fewest = min(fewest, float(self._pulls[arm]))
+        if self._must_split_evenly() or fewest <= math.sqrt(t) - self.k / 2:
+            return self._fewest_pulls_first()
         shares = self.shares()
         for arm in range(self.k):
-            self._scores[arm] = shares[arm] * t - self._pulls[arm]
-        return argmax(self._scores, self.rng)
+            self._room_for_scores[arm] = shares[arm] * t - self._pulls[arm]
+        return self._room_for_scores
 
     def shares(self) -> Floats:
         """Return w* for the estimated means. If the best are tied, they share alike."""
-        leader, out = leader_of(self.counts, self.values), self._workspace
+        leader, out = leader_of(self.counts, self.values), self._room_for_weights
+        variances = self._room_for_variances
         time = optimal_weights(
-            self.values, leader, self._bernoulli, self._variances, self.tolerance, _PRECISION, out
+            self.values, leader, self._bernoulli, variances, self.tolerance, _PRECISION, out
         )
         shares: Floats = out[0]
         if time == math.inf:
@@ -64,7 +65,3 @@ class TrackAndStop(Sampler):
             for arm in range(self.k):
                 shares[arm] = 1 / tied if self.values[arm] >= second else 0.0
         return shares
-
-    def _probabilities(self, obs: object) -> Floats:
-        self.choose()
-        return argmax_probabilities(self._scores)

@@ -4,8 +4,15 @@ Discounted UCB: Garivier & Moulines, ALT 2011. Discounted Thompson sampling: Raj
 arXiv:1707.09727, 2017.
 """
 
+from typing import Any
+
 from bandit_agents.changing.forgetting import Forgetful
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
+from bandit_agents.core.parameters import Parameter
+from bandit_agents.core.posteriors import beta_posterior
+from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.numerics.highest import among, chance_of_highest_beta
+from bandit_agents.numerics.selection import Floats
 from bandit_agents.stationary.ucb import upper_confidence_bound
 from bandit_common import checks
 
@@ -13,9 +20,11 @@ from bandit_common import checks
 class Discounted(Forgetful):
     """Multiplies the past of every arm, pulled or not, by `discount` at each reward."""
 
+    discount = Parameter(at_least=checks.SMALLEST, at_most=1)
+
     def __init__(self, k: int, discount: float = 0.997, seed: Seed = None) -> None:
         super().__init__(k, seed)
-        self.discount = checks.number("discount", discount, checks.SMALLEST, 1)
+        self.discount = discount
         self.total_weight = 0.0
 
     def update(self, action: int, reward: float) -> None:
@@ -38,13 +47,15 @@ class DiscountedUCB(Discounted):
     [0.25, 1.5]
     """
 
+    c = Parameter(at_least=checks.SMALLEST)
+
     def __init__(self, k: int, discount: float = 0.997, c: float = 0.25, seed: Seed = None) -> None:
         super().__init__(k, discount, seed)
-        self.c = checks.number("c", c, checks.SMALLEST)
+        self.c = c
 
     def index(self, arm: int) -> float:
         n = float(self.weights[arm])
-        return upper_confidence_bound(self.mean(arm), n, self.total_weight, self.c)
+        return float(upper_confidence_bound(self.mean(arm), n, self.total_weight, self.c))
 
 
 class DiscountedThompson(Discounted):
@@ -62,6 +73,9 @@ class DiscountedThompson(Discounted):
     reward_range = UNIT_INTERVAL
 
     def index(self, arm: int) -> float:
-        successes = float(self.sums[arm])
-        failures = float(self.weights[arm]) - successes
-        return self.rng.beta(1 + successes, 1 + failures)
+        return float(self.rng.beta(*beta_posterior(self.sums[arm], self.weights[arm])))
+
+    @shortcut_for("index", "choose", "act")
+    def _arm_chances(self, x: Any) -> Floats:
+        posteriors = beta_posterior(self.sums, self.weights)
+        return among(self.available, chance_of_highest_beta, *posteriors)

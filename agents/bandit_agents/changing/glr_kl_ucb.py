@@ -6,15 +6,16 @@ import numpy as np
 
 from bandit_agents.changing.forgetting import Forgetful
 from bandit_agents.core.base import Seed
+from bandit_agents.core.horizon import Planning
 from bandit_agents.core.index import KLIndexAgent
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.divergence import kl
 from bandit_agents.numerics.selection import random_below
-from bandit_common import checks
 
 _HULL_POINTS = 32  # the hull of a random walk of n steps has about ln n corners on each side
 
 
-class GLRKLUCB(Forgetful, KLIndexAgent):
+class GLRKLUCB(Forgetful, KLIndexAgent, Planning):
     """KL-UCB that starts afresh when a likelihood-ratio test finds that an arm has changed.
 
     The test fires when, for some split s of the arm's n rewards,
@@ -32,10 +33,11 @@ class GLRKLUCB(Forgetful, KLIndexAgent):
     2
     """
 
+    exploration = Parameter(at_least=0)
+
     def __init__(self, k: int, horizon: int, exploration: float = 1.0, seed: Seed = None) -> None:
         super().__init__(k, seed)
-        self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_STEPS)
-        self.exploration = checks.number("exploration", exploration, 0)
+        self.horizon, self.exploration = horizon, exploration
         self.episodes = 1
         self.restarted_at = 0
         self._forced_arm = -1
@@ -47,19 +49,19 @@ class GLRKLUCB(Forgetful, KLIndexAgent):
         n = float(self.weights[arm])
         if n == 0 or arm == self._forced_arm:
             return 0.0, math.inf
-        return self.mean(arm), math.log(self.t - self.restarted_at) / n
+        return self.mean(arm), math.log(max(1, self.t - self.restarted_at)) / n
 
     def update(self, action: int, reward: float) -> None:
         self.remember(action, reward)
-        n = float(self.weights[action])
+        n, horizon = float(self.weights[action]), self.planned_steps()
         evidence = max(self._best_split(action, 0), self._best_split(action, 1))
-        if evidence > 1.5 * math.log(n) + 0.5 * math.log(self.horizon):
+        if evidence > 1.5 * math.log(n) + 0.5 * math.log(horizon):
             self.episodes += 1
             self.restarted_at = self.t
             for arm in range(self.k):
                 self.weights[arm] = self.sums[arm] = 0.0
                 self._last_corner[arm, 0] = self._last_corner[arm, 1] = 0
-        rate = math.sqrt(self.episodes * self.k * math.log(self.horizon) / self.horizon)
+        rate = math.sqrt(self.episodes * self.k * math.log(horizon) / horizon)
         forced = self.rng.random() < self.exploration * rate
         self._forced_arm = random_below(self.k, self.rng) if forced else -1
 

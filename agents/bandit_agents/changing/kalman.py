@@ -3,6 +3,7 @@
 import math
 
 from bandit_agents.core.base import Seed
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.posteriors import GaussianPosterior
 from bandit_common import checks
 
@@ -19,8 +20,9 @@ class Kalman(GaussianPosterior):
     ([1.0, 0.0], [0.75, 1.25])
     """
 
-    drift_std: float
-    start_std: float | None
+    drift_std = Parameter(at_least=0)
+    c = Parameter(at_least=checks.SMALLEST)
+    start_std = Parameter(at_least=0, optional=True, shapes_start=True)
 
     def __init__(
         self,
@@ -31,16 +33,16 @@ class Kalman(GaussianPosterior):
         start_std: float | None = None,
         seed: Seed = None,
     ) -> None:
-        if start_std is not None:
-            checks.number("start_std", start_std, 0)
-        super().__init__(k, 0.0, start_std, noise_std, seed)
-        self.drift_variance = checks.number("drift_std", drift_std, 0) ** 2
-        self.c = checks.number("c", c, checks.SMALLEST)
+        self.drift_std, self.c, self.start_std = drift_std, c, start_std
+        super().__init__(k, 0.0, self.start_std, noise_std, seed)
 
     def index(self, arm: int) -> float:
         return float(self.means[arm]) + self.c * math.sqrt(self.variances[arm])
 
     def update(self, action: int, reward: float) -> None:
-        self.condition(action, reward)
+        GaussianPosterior.update(self, action, reward)
         for arm in range(self.k):
-            self.variances[arm] += self.drift_variance
+            self.variances[arm] += self.drift_std * self.drift_std
+
+    def _welcome(self, arm: int) -> None:
+        self.variances[arm] = math.inf  # nothing says where it has walked to

@@ -7,8 +7,8 @@ import numpy as np
 from bandit_agents.changing.forgetting import Forgetful
 from bandit_agents.core.base import Seed
 from bandit_agents.core.index import KLIndexAgent
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.stationary.ucb import upper_confidence_bound
-from bandit_common import checks
 
 MAX_WINDOW = 10_000_000
 
@@ -16,15 +16,17 @@ MAX_WINDOW = 10_000_000
 class SlidingWindow(Forgetful):
     """Remembers the last `window` rewards, from whichever arms they came."""
 
+    window = Parameter(int, at_least=1, at_most=MAX_WINDOW, shapes_start=True)
+
     def __init__(self, k: int, window: int = 500, seed: Seed = None) -> None:
         super().__init__(k, seed)
-        self.window = checks.integer("window", window, 1, MAX_WINDOW)
+        self.window = window
         self._arms = np.zeros(self.window, dtype=np.int64)
         self._rewards = np.zeros(self.window)
 
     def update(self, action: int, reward: float) -> None:
-        slot = self.t % self.window
-        if self.t > self.window:
+        slot = self._rewards_seen() % self.window
+        if self._rewards_seen() > self.window:
             oldest = self._arms[slot]
             self.weights[oldest] -= 1
             self.sums[oldest] -= self._rewards[slot]
@@ -44,13 +46,15 @@ class SlidingWindowUCB(SlidingWindow):
     inf
     """
 
+    c = Parameter(at_least=0)
+
     def __init__(self, k: int, window: int = 500, c: float = 0.5, seed: Seed = None) -> None:
         super().__init__(k, window, seed)
-        self.c = checks.number("c", c, 0)
+        self.c = c
 
     def index(self, arm: int) -> float:
-        n = float(self.weights[arm])
-        return upper_confidence_bound(self.mean(arm), n, min(self.t, self.window), self.c)
+        n, t = float(self.weights[arm]), min(self.t, self.window)
+        return float(upper_confidence_bound(self.mean(arm), n, t, self.c))
 
 
 class SlidingWindowKLUCB(SlidingWindow, KLIndexAgent):

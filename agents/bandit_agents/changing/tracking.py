@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from bandit_agents.core.base import Seed
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.stationary.adaptive_ucb import AdaptiveUCB
-from bandit_common import checks
 
 _SPANS = (4.0, 16.0, 64.0, 256.0, 1024.0)
 
@@ -25,7 +25,9 @@ class TrackingUCB(AdaptiveUCB):
     (1, [1.0])
     """
 
-    _set_before_play = ("start_std",)
+    drift_std = Parameter(at_least=0)
+    switch_rate = Parameter(at_least=0, at_most=1)
+    start_std = Parameter(at_least=0, optional=True, shapes_start=True)
 
     def __init__(
         self,
@@ -42,32 +44,36 @@ class TrackingUCB(AdaptiveUCB):
         start_std: float | None = None,
         seed: Seed = None,
     ) -> None:
-        if start_std is not None:
-            checks.number("start_std", start_std, 0)
+        self.drift_std, self.switch_rate, self.start_std = drift_std, switch_rate, start_std
         timing = feedback_every, delay
         super().__init__(
-            k, horizon, rewards, noise_std, pooled_noise, *timing, prior_mean, start_std, seed
+            k, horizon, rewards, noise_std, pooled_noise, *timing, prior_mean, self.start_std, seed
         )
-        self.drift_variance = checks.number("drift_std", drift_std, 0) ** 2
-        self.hazard = checks.number("switch_rate", switch_rate, 0, 1)
-        if self.hazard == 0 and self.drift_variance == 0:
-            self.hazard = 1 / self.horizon
         self.jumps = 0
         # By arm and span: the fading sum of residuals, and what its square is by chance.
         self.excess = np.zeros((self.k, len(_SPANS)))
         self.chance = np.zeros((self.k, len(_SPANS)))
 
-    def steps_left(self) -> float:
-        steps = super().steps_left()
+    @property
+    def drift_variance(self) -> float:
+        return self.drift_std * self.drift_std
+
+    @property
+    def hazard(self) -> float:
+        is_told = self.switch_rate > 0 or self.drift_std > 0
+        return self.switch_rate if is_told else 1 / self.planned_steps()
+
+    def steps_to_profit(self) -> float:
+        steps = super().steps_to_profit()
         return min(steps, 1 / self.hazard) if self.hazard > 0 else steps
 
     def outlook(self, worth: float, noise: float, pending: int) -> tuple[float, float]:
         if self.drift_variance == 0:
-            return worth + pending, self.steps_left()
+            return worth + pending, self.steps_to_profit()
         # Knowledge serves until the drift has outgrown it.
         lifetime = 1.4 * (noise / worth) / self.drift_variance
         n = max(blurred(worth, noise, self.lag * self.drift_variance), 1e-18) + pending
-        return n, min(self.steps_left(), lifetime * min(1.0, worth / n))
+        return n, min(self.steps_to_profit(), lifetime * min(1.0, worth / n))
 
     def update(self, action: int, reward: float) -> None:
         if self.hazard > 0 and self.counts[action] > 1:

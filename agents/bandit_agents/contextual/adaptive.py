@@ -9,8 +9,10 @@ import numpy as np
 
 from bandit_agents.contextual.ridge import RidgeAgent
 from bandit_agents.core.base import Seed
+from bandit_agents.core.horizon import Planning
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.arrays import copy_into
-from bandit_agents.numerics.selection import Floats, argmax, argmax_probabilities
+from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 
 _FLAT = 1e-8  # the intercept's ridge
@@ -19,7 +21,7 @@ _NOISE_PRIOR = 20.0  # how many rewards the variance of all rewards counts as, i
 _LEAST_SPREAD = 0.01  # of the arms' levels, as a share of the variance of all rewards
 
 
-class AdaptiveLinUCB(RidgeAgent):
+class AdaptiveLinUCB(RidgeAgent, Planning):
     """LinUCB that learns its scales and each arm's noise, and explores less as time runs out.
 
     The score is prediction + α·(1 − t/T)·uncertainty, where:
@@ -33,12 +35,14 @@ class AdaptiveLinUCB(RidgeAgent):
     That happens in extreme contexts, which is where a line is most likely to be wrong.
     """
 
+    alpha = Parameter(at_least=0)
+
     def __init__(
         self, k: int, d: int, horizon: int, alpha: float = 1.55, seed: Seed = None
     ) -> None:
-        self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_STEPS)
-        self.alpha = checks.number("alpha", alpha, 0)
-        super().__init__(k, d, _FLAT, True, seed)
+        super().__init__(k, d, _FLAT, True, 1.0, seed)
+        self.horizon, self.alpha = horizon, alpha
+        self._start_models(shared=False)
         self._scales[:-1] = 0.0  # a feature has no slope until it has varied
         self._ridges = np.zeros(self.d)
         # All is measured from the first context and the first reward.
@@ -54,8 +58,8 @@ class AdaptiveLinUCB(RidgeAgent):
         theta[:, -1] += self._first_reward - theta[:, :-1] @ self._first_x
         return theta
 
-    def _scores(self, x: Floats) -> Floats:
-        left = max(0.0, 1 - self.t / self.horizon)
+    def _arm_scores(self, x: Floats) -> Floats:
+        left = 1 - self.steps_played() / self.planned_steps()
         scores, stds, leverages = self._pooled_beliefs(self._shifted(x))
         for arm in range(self.k):
             hardly_known = leverages[arm] * math.sqrt(self.t * left) > (self.d + 1) * (self.d + 1)
@@ -65,14 +69,8 @@ class AdaptiveLinUCB(RidgeAgent):
                 scores[arm] += self.alpha * left * stds[arm]
         return scores
 
-    def choose(self, x: Floats) -> int:  # type: ignore[override]
-        return argmax(self._scores(x), self.rng)
-
-    def _chances(self, x: Floats) -> Floats:
-        return argmax_probabilities(self._scores(x))
-
     def estimates(self, obs: object = None) -> Floats:
-        return self._pooled_beliefs(self._shifted(self._context(obs)))[0] + self._first_reward
+        return self._pooled_beliefs(self._shifted(self._read_context(obs)))[0] + self._first_reward
 
     def update(self, x: Floats, action: int, reward: float) -> None:  # type: ignore[override]
         if self.t == 1:

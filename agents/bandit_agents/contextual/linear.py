@@ -1,14 +1,19 @@
-"""Three ways to explore with a ridge regression for each arm."""
+"""Three ways to explore with a ridge regression."""
 
 import math
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from bandit_agents.contextual.ridge import RidgeAgent
 from bandit_agents.core.base import Seed
-from bandit_agents.numerics.highest import chance_of_highest
-from bandit_agents.numerics.selection import Floats, argmax, argmax_probabilities, random_below
-from bandit_common import checks
+from bandit_agents.core.choosing import Dithering
+from bandit_agents.core.parameters import Parameter
+from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.numerics import regression
+from bandit_agents.numerics.highest import among, chance_of_highest, share_of_highest
+from bandit_agents.numerics.selection import Floats
 
 
 class LinUCB(RidgeAgent):
@@ -22,6 +27,8 @@ class LinUCB(RidgeAgent):
     ([3.0, 0.0], 0, 1)
     """
 
+    alpha = Parameter(at_least=0)
+
     def __init__(
         self,
         k: int,
@@ -30,28 +37,26 @@ class LinUCB(RidgeAgent):
         ridge: float = 1.0,
         intercept: bool = True,
         seed: Seed = None,
+        discount: float = 1.0,
     ) -> None:
-        self.alpha = checks.number("alpha", alpha, 0)
-        super().__init__(k, d, ridge, intercept, seed)
+        super().__init__(k, d, ridge, intercept, discount, seed)
+        self.alpha = alpha
 
-    def _scores(self, x: Floats) -> Floats:
+    def _arm_scores(self, x: Floats) -> Floats:
         scores, variances = self._beliefs(x)
-        for arm in range(self.k):
+        for arm in range(len(variances)):
             scores[arm] += self.alpha * math.sqrt(variances[arm])
         return scores
 
-    def choose(self, x: Floats) -> int:  # type: ignore[override]
-        return argmax(self._scores(x), self.rng)
-
-    def _chances(self, x: Floats) -> Floats:
-        return argmax_probabilities(self._scores(x))
-
 
 class LinearThompson(RidgeAgent):
-    """Draw a linear model for each arm from its posterior, and pull the best of them.
+    """Draw each arm's mean from the regression's posterior, and pull the highest.
 
-    The draw is θ ~ N(θ̂, α²A⁻¹). Only θ·x matters, so that one number is drawn.
+    The draw is θ ~ N(θ̂, α²A⁻¹). Only θ·x matters, so that one number is drawn. Where one model
+    serves all arms, so does one draw of θ.
     """
+
+    alpha = Parameter(at_least=0)
 
     def __init__(
         self,
@@ -61,22 +66,34 @@ class LinearThompson(RidgeAgent):
         ridge: float = 1.0,
         intercept: bool = True,
         seed: Seed = None,
+        discount: float = 1.0,
     ) -> None:
-        self.alpha = checks.number("alpha", alpha, 0)
-        super().__init__(k, d, ridge, intercept, seed)
+        super().__init__(k, d, ridge, intercept, discount, seed)
+        self.alpha = alpha
 
-    def choose(self, x: Floats) -> int:  # type: ignore[override]
+    def _arm_scores(self, x: Floats) -> Floats:
+        if x.ndim == 2:
+            return self._by_one_draw(x)
         draws, variances = self._beliefs(x)
-        for arm in range(self.k):
+        for arm in range(len(variances)):
             draws[arm] += self.alpha * math.sqrt(variances[arm]) * self.rng.standard_normal()
-        return argmax(draws, self.rng)
+        return draws
 
-    def _chances(self, x: Floats) -> Floats:
+    def _by_one_draw(self, rows: Floats) -> Floats:
+        theta = regression.draw(self._fit, self._scales, self.alpha, self.rng, self._room_for_one)
+        # The intercept would lift all arms alike.
+        return regression.products(rows, theta, self._room_for_scores)
+
+    @shortcut_for("choose", "act")
+    def _arm_chances(self, x: Any) -> Floats:
+        if x.ndim == 2:
+            fitted = self._fit[:, :, 0], self.alpha * np.sqrt(self._scales[:, 0])
+            return among(self.available, partial(share_of_highest, *fitted), self._features(x))
         means, variances = self._beliefs(x)
-        return chance_of_highest(means, self.alpha * np.sqrt(variances))
+        return among(self.available, chance_of_highest, means, self.alpha * np.sqrt(variances))
 
 
-class LinearEpsilonGreedy(RidgeAgent):
+class LinearEpsilonGreedy(RidgeAgent, Dithering):
     """Pull a random arm with probability ε, and otherwise the highest linear prediction."""
 
     def __init__(
@@ -87,16 +104,10 @@ class LinearEpsilonGreedy(RidgeAgent):
         ridge: float = 1.0,
         intercept: bool = True,
         seed: Seed = None,
+        discount: float = 1.0,
     ) -> None:
-        self.epsilon = checks.number("epsilon", epsilon, 0, 1)
-        super().__init__(k, d, ridge, intercept, seed)
+        super().__init__(k, d, ridge, intercept, discount, seed)
+        self.epsilon = epsilon
 
-    def choose(self, x: Floats) -> int:  # type: ignore[override]
-        if self.rng.random() < self.epsilon:
-            return random_below(self.k, self.rng)
-        return argmax(self._beliefs(x)[0], self.rng)
-
-    def _chances(self, x: Floats) -> Floats:
-        return self.epsilon / self.k + (1 - self.epsilon) * argmax_probabilities(
-            self._beliefs(x)[0]
-        )
+    def _arm_scores(self, x: Floats) -> Floats:
+        return self._beliefs(x)[0]

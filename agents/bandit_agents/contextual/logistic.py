@@ -1,4 +1,4 @@
-"""A logistic regression for each arm, with a Laplace posterior N(θ̂, A⁻¹) that is updated online."""
+"""A logistic regression, with a Laplace posterior N(θ̂, A⁻¹) that is updated online."""
 
 import math
 
@@ -37,10 +37,8 @@ class LogisticAgent(RidgeAgent):
 
     reward_range = UNIT_INTERVAL
 
-    def update(self, x: Floats, action: int, reward: float) -> None:  # type: ignore[override]
-        mean, variance, z = self._predict(action, self._features(x))
-        weight, error = laplace_step(mean, variance, reward)
-        self._include(action, z, weight, error)
+    def _weight_and_error(self, mean: float, variance: float, reward: float) -> tuple[float, float]:
+        return laplace_step(mean, variance, reward)
 
     def estimates(self, obs: object = None) -> Floats:
         """Return each arm's predicted chance of paying in the context `obs`."""

@@ -1,18 +1,21 @@
-"""The base of the agents that keep one ridge regression for each arm."""
+"""The base of the agents that keep a ridge regression: one for each arm, or one for all."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from bandit_agents.core import inputs
 from bandit_agents.core.base import Seed
-from bandit_agents.core.contextual import MAX_FEATURES, ContextualAgent
-from bandit_agents.numerics import regression
+from bandit_agents.core.choosing import Scoring
+from bandit_agents.core.contextual import ContextualAgent
+from bandit_agents.core.parameters import Parameter
+from bandit_agents.numerics import fading, regression
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.compiling import compiled_as
 from bandit_common.errors import BadArgumentError
 
-MAX_SIZE = 50_000_000  # k·d², at 16 bytes each
+MAX_SIZE = 50_000_000  # models·d², at 16 bytes each
 
 
 def _features(self: Any, x: Floats) -> Floats:
@@ -22,62 +25,131 @@ def _features(self: Any, x: Floats) -> Floats:
     return features
 
 
-class RidgeAgent(ContextualAgent):
-    """For each arm, A = ridge·I + Σ xxᵀ and θ̂ = A⁻¹·Σ reward·x.
+def _beliefs_by_row(self: Any, rows: Floats) -> tuple[Floats, Floats]:
+    room = self._room_for_all
+    for arm in range(len(rows)):
+        room[0, arm], room[1, arm], _ = self._predict(0, self._features(rows[arm]))
+    return room[0], room[1]
 
-    With `intercept`, x has one more feature at its end, which is always 1.
+
+class RidgeAgent(Scoring, ContextualAgent):
+    """Keeps A = ridge·I + Σ xxᵀ and θ̂ = A⁻¹·Σ reward·x.
+
+    On contexts of d numbers, each arm has its own. Where each arm has a row of d features, one
+    serves all. With `intercept`, x has one more feature at its end, which is always 1. With a
+    `discount` below 1, both sums of every arm are multiplied by it at each reward.
     """
 
-    _scratch = ("_room_for_x", "_room_for_one", "_room_for_all")
-    _set_before_play = ("ridge", "intercept")
+    ridge = Parameter(at_least=1e-50, at_most=1e50, shapes_start=True)
+    intercept = Parameter(bool, shapes_start=True)
+    discount = Parameter(at_least=checks.SMALLEST, at_most=1, shapes_start=True)
+    # Only compiled code uses these.
+    _room_for_x: Any = None
+    _room_for_one: Any = None
+    _room_for_all: Any = None
+    _room_for_sums: Any = None
 
-    def __init__(self, k: int, d: int, ridge: float, intercept: bool, seed: Seed) -> None:
-        k, d = checks.integer("k", k, 1, checks.MAX_ARMS), checks.integer("d", d, 1, MAX_FEATURES)
-        if k * d * d > MAX_SIZE:
+    def __init__(
+        self, k: int, d: int, ridge: float, intercept: bool, discount: float, seed: Seed
+    ) -> None:
+        super().__init__(k, d, seed)
+        self.ridge, self.intercept, self.discount = ridge, intercept, discount
+        self._forgets = self.discount < 1
+        self._start_models(shared=True)  # which takes the least memory until a context tells
+
+    def _start_models(self, shared: bool) -> None:
+        models, n = 1 if shared else self.k, self.d + 1 if self.intercept else self.d
+        if models * self.d**2 > MAX_SIZE:
             raise BadArgumentError(
-                f"k·d² must be at most {MAX_SIZE:,}, and k = {k:,} arms with d = {d:,} features "
-                f"give {k * d * d:,}; use fewer features, or SquareCB",
+                f"k·d² must be at most {MAX_SIZE:,}, and k = {self.k:,} arms with d = {self.d:,} "
+                f"features give {self.k * self.d**2:,}; use fewer features, or SquareCB",
                 "d",
             )
-        super().__init__(k, d, seed)
-        self.ridge = checks.number("ridge", ridge, 1e-50, 1e50)
-        self.intercept = checks.flag("intercept", intercept)
-        n = d + 1 if self.intercept else d
-        self._fit, self._lost = np.zeros((n, n + 1, k)), np.zeros((n, n + 1, k))
+        self._shared = shared
+        self._fit, self._lost = np.zeros((n, n + 1, models)), np.zeros((n, n + 1, models))
         self._fit[range(n), range(n)] = 1.0
-        self._scales = np.full((n, k), 1 / self.ridge)
-        self._room_for_x, self._room_for_one = np.ones(n), np.zeros(n)
-        self._room_for_all = np.zeros((n + 1, k))
+        self._scales = np.full((n, models), 1 / self.ridge)
+        self._sums = np.zeros((n, n + 1, models if self._forgets else 0))
+
+    @compiled_as(ContextualAgent._read_context.compiled_as)  # type: ignore[attr-defined]
+    def _read_context(self, obs: Any) -> Floats:
+        x = inputs.context(self, obs)
+        if (x.ndim == 2) != self._shared:
+            if self.t > 0:
+                had = "a row of features for each arm" if self._shared else "one for all arms"
+                raise BadArgumentError(
+                    f"{type(self).__name__} has learned from contexts that were {had}, "
+                    f"and cannot use one of shape {x.shape}",
+                    "obs",
+                )
+            self._start_models(shared=x.ndim == 2)
+        return x
 
     @property
     def theta(self) -> Floats:
-        """A copy of θ̂, with a row for each arm."""
-        return self._fit[:, -1].T.copy()
+        """A copy of θ̂, with a row for each arm, or one row if it serves them all."""
+        theta = self._fit[:, -1].T
+        return np.array(theta if self.t > 0 else np.broadcast_to(theta, (self.k, theta.shape[1])))
 
     def beliefs(self, x: Floats) -> tuple[Floats, Floats]:
         """Return θ̂·x and xᵀA⁻¹x for every arm."""
-        means, variances = self._beliefs(x)
+        means, variances = self._beliefs(self._read_context(x))
         return means.copy(), variances.copy()
 
     def _beliefs(self, x: Floats) -> tuple[Floats, Floats]:
         """Compiled, the next call overwrites the two arrays."""
-        features = self._features(x)
-        return regression.predict_all(self._fit, self._scales, features, self._room_for_all)
+        if x.ndim == 2:
+            return self._beliefs_by_row(x)
+        return regression.predict_all(
+            self._fit, self._scales, self._features(x), self._room_for_all
+        )
+
+    @compiled_as(_beliefs_by_row)
+    def _beliefs_by_row(self, rows: Floats) -> tuple[Floats, Floats]:
+        return regression.predict_rows(self._fit, self._scales, self._features(rows))
 
     def update(self, x: Floats, action: int, reward: float) -> None:  # type: ignore[override]
-        mean, _, z = self._predict(action, self._features(x))
-        self._include(action, z, 1.0, reward - mean)
+        if x.ndim == 2:
+            self._regress(0, self._features(x[action]), reward)
+        else:
+            self._regress(action, self._features(x), reward)
+
+    def _regress(self, model: int, features: Floats, reward: float) -> None:
+        mean, variance, z = self._predict(model, features)
+        weight, error = self._weight_and_error(mean, variance, reward)
+        if self._forgets:
+            target = weight * mean + error
+            fading.fade_and_add(self._sums, self.discount, model, features, weight, target)
+            fading.refit(self._sums, self.ridge, self._fit, self._scales, self._room_for_sums)
+        else:
+            self._include(model, z, weight, error)
+
+    def _weight_and_error(self, mean: float, variance: float, reward: float) -> tuple[float, float]:
+        """A gains weight·xxᵀ, and θ̂ then gains error·A⁻¹x."""
+        return 1.0, reward - mean
 
     def estimates(self, obs: object = None) -> Floats:
         """Return each arm's predicted reward in the context `obs`."""
-        return self._beliefs(self._context(obs))[0]
+        return self._beliefs(self._read_context(obs))[0]
 
     @compiled_as(_features)
     def _features(self, x: Floats) -> Floats:
-        return np.concatenate((x, [1.0])) if self.intercept else x
+        return np.concatenate((x, np.ones((*x.shape[:-1], 1))), axis=-1) if self.intercept else x
 
-    def _predict(self, arm: int, features: Floats) -> tuple[float, float, Floats]:
-        return regression.predict(self._fit, self._scales, arm, features, self._room_for_one)
+    def _predict(self, model: int, features: Floats) -> tuple[float, float, Floats]:
+        return regression.predict(self._fit, self._scales, model, features, self._room_for_one)
 
-    def _include(self, arm: int, z: Floats, weight: float, error: float) -> None:
-        regression.include(self._fit, self._lost, self._scales, arm, z, weight, error)
+    def _include(self, model: int, z: Floats, weight: float, error: float) -> None:
+        regression.include(self._fit, self._lost, self._scales, model, z, weight, error)
+
+    def _blank(self, edits: dict[str, Any]) -> Self:
+        blank = super()._blank(edits)
+        blank._start_models(self._shared)
+        return blank
+
+    def _prepare(self, obs: Floats, masked: bool, size: int) -> None:
+        super()._prepare(obs, masked, size)
+        n = len(self._scales)
+        self._room_for_x, self._room_for_one = np.ones(n), np.zeros(n)
+        self._room_for_all = np.zeros((2 if self._shared else n + 1, self.k))
+        self._room_for_sums = np.zeros_like(self._sums)

@@ -7,16 +7,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from bandit_agents.contextual import packing
-from bandit_agents.core import saving
+from bandit_agents.core import packing, saving
 from bandit_agents.core.base import Seed
 from bandit_agents.core.contextual import ContextualAgent
-from bandit_agents.numerics.selection import Floats, sample
+from bandit_agents.core.parameters import Parameter
+from bandit_agents.core.sampling import Sampling
+from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError, StoredFileError
 
 
-class SquareCB(ContextualAgent):
+class SquareCB(Sampling, ContextualAgent):
     """Predict rewards with any regressor, and pull an arm less often the further it lags.
 
     An arm whose prediction is `gap` below the best has the chance 1/(k + γ·gap), with
@@ -26,8 +27,8 @@ class SquareCB(ContextualAgent):
     Wherever a copy's `random_state` is None, it is drawn from the agent's stream.
     """
 
-    _set_before_play = ("regressor",)
-    _supplied = ("regressor",)
+    regressor: Any = Parameter(object, shapes_start=True)
+    gamma = Parameter(at_least=0)
 
     def __init__(
         self, k: int, d: int, regressor: Any, gamma: float = 10.0, seed: Seed = None
@@ -41,21 +42,17 @@ class SquareCB(ContextualAgent):
                 "regressor",
             )
         self.regressor = copy.deepcopy(regressor)
-        self.gamma = checks.number("gamma", gamma, 0)
+        self.gamma = gamma
         self.models: dict[int, Any] = {}  # of the arms that have paid
 
-    def choose(self, x: Floats) -> int:  # type: ignore[override]
-        return sample(self._chances(x), self.rng)
-
-    def _chances(self, x: Floats) -> Floats:
+    def _fill_chances(self, x: Any, chances: Floats) -> None:
         predictions = self.estimates(x)
         tried = np.isfinite(predictions)
         gaps = np.zeros(self.k)
         gaps[tried] = predictions.max() - predictions[tried]
-        chances = 1 / (self.k + self.gamma * math.sqrt(self.t) * gaps)
+        chances[:] = 1 / (self.k + self.gamma * math.sqrt(self.t) * gaps)
         best = gaps == 0
         chances[best] = (1 - chances[~best].sum()) / best.sum()
-        return chances
 
     def update(self, x: Floats, action: int, reward: float) -> None:  # type: ignore[override]
         model = self.models[action] if action in self.models else self._new_model(self.rng)
@@ -64,11 +61,19 @@ class SquareCB(ContextualAgent):
 
     def estimates(self, obs: object = None) -> Floats:
         """Return each arm's predicted reward in the context `obs`, or −∞ if it is untried."""
-        x, predictions = self._context(obs), np.full(self.k, -np.inf)
+        x, predictions = self._read_context(obs), np.full(self.k, -np.inf)
         for arm, model in self.models.items():
             what = f"what {type(model).__name__} predicts for arm {arm}"
             predictions[arm] = checks.number(what, _prediction(model, x), -1e150, 1e150)
         return predictions
+
+    def _read_context(self, obs: Any) -> Floats:
+        x = super()._read_context(obs)
+        if x.ndim != 1:
+            raise BadArgumentError(
+                "SquareCB takes one context, and no features for each arm", "obs"
+            )
+        return x
 
     def _new_model(self, rng: np.random.Generator) -> Any:
         parts: dict[int, Any] = {}  # all that was copied, nested models included
@@ -91,7 +96,7 @@ class SquareCB(ContextualAgent):
             name = type(self.regressor).__name__
             raise ValueError(f"cannot save SquareCB with a {name}: {error}") from error
         vars(stored)["models"] = packed
-        saving.save(stored, path, overwrite)
+        saving.save(stored, path, overwrite, supplied="regressor")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], regressor: Any = None) -> Self:

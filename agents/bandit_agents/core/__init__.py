@@ -1,1 +1,1 @@
-"""The base classes, specs and the table of names, `check_agent`, and saving."""
+"""The base classes: what every agent shares, how scores and chances become a choice, and saving."""

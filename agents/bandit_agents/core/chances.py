@@ -1,55 +1,62 @@
 """The chance of each action, from a formula where one holds, and otherwise by sampling."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+import copy
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from bandit_agents.core import edits
+from bandit_agents.core import inputs
+from bandit_agents.core.comparing import differences
+from bandit_agents.core.parameters import is_built_in
 from bandit_agents.numerics.selection import Floats
-
-if TYPE_CHECKING:
-    from bandit_agents.core.base import Agent
 
 SAMPLES = 10_000
 _UNUSED = np.random.PCG64(0).state
 
 
-def action_probabilities(agent: Agent, obs: object) -> Floats:
+def decide(agent: Any, obs: object, available: Any) -> tuple[Any, float]:
+    chances = agent.action_probabilities(obs, available)
+    action = agent.act(obs) if available is None else agent.act(obs, available=available)
+    # An action that no sample showed has still just happened.
+    return action, min(1.0, float(chances[action])) or 1 / (SAMPLES + 1)
+
+
+def action_probabilities(agent: Any, obs: object, available: Any) -> Floats:
     """Work on a copy with a stream of its own, so that the agent never changes."""
-    start = edits.twin(agent, np.random.default_rng(0))
-    start._discard_draws()
-    if agent._written_for("_probabilities", *agent._declared("_formula_assumes")):
-        ours: Any = next(filter(edits.is_built_in, type(agent).__mro__))
-        exact = ours._probabilities(edits.twin(start, start.rng), obs)
-        if exact is not None:
-            return np.array(exact, dtype=np.float64)
-    return _sampled(start, obs)
-
-
-def has_drawn(agent: Agent) -> bool:
-    """Say whether a copy made above has used its stream."""
-    return agent.rng.bit_generator.state != _UNUSED
-
-
-def _sampled(start: Agent, obs: object) -> Floats:
-    def has_moved_on() -> bool:
-        return bool(
-            edits.differences(player, start).keys()
-            - start._declared("_inert")
-            - start._declared("_scratch")
-        )
-
-    player = edits.twin(start, start.rng)
-    actions = [player.act(obs)]
-    if has_drawn(start):
-        # A copy for each sample is slow, and needed only if acting changes the agent.
-        if not has_moved_on():
-            actions = [player.act(obs) for _ in range(SAMPLES)]
-        if has_moved_on():
-            actions = [edits.twin(start, start.rng).act(obs) for _ in range(SAMPLES)]
+    rng = np.random.default_rng(0)
+    # Our own formulas change nothing, so they need no deep copy.
+    twin = copy.copy(agent) if is_built_in(type(agent)) else agent._copy_for_sampling(rng)
+    twin.rng, twin._playing = rng, True
+    x = twin._read_context(obs)
+    mask = inputs.mask(twin, x, available)
+    with inputs.offered(twin, np.ones(twin.k, dtype=np.bool_) if mask is None else mask):
+        exact = twin._arm_chances(x)
+    if exact is not None and rng.bit_generator.state == _UNUSED:
+        return np.array(exact, dtype=np.float64)
+    offer = {} if available is None else {"available": mask}
+    actions = _samples(agent, lambda player: player.act(obs, **offer))
     arms = np.reshape(actions, (len(actions), -1)).T  # a duel has two rows
-    counts = np.zeros((start.k,) * len(arms))
+    counts = np.zeros((inputs.arms(twin, x),) * len(arms))
     np.add.at(counts, tuple(arms), 1)
     return counts / len(actions)
+
+
+def _samples(agent: Any, act: Callable[[Any], Any]) -> list[Any]:
+    rng = np.random.default_rng(0)
+    start = agent._copy_for_sampling(rng)
+    start._await_reward = _no_reward_comes
+    player = start._copy_for_sampling(rng)
+    actions = [act(player)]
+    if rng.bit_generator.state == _UNUSED:
+        return actions
+    # A copy for each sample is slow, and needed only if acting changes the agent.
+    if not differences(player, start):
+        actions = [act(player) for _ in range(SAMPLES)]
+    if differences(player, start):
+        actions = [act(start._copy_for_sampling(rng)) for _ in range(SAMPLES)]
+    return actions
+
+
+def _no_reward_comes(x: Any, action: Any) -> None:
+    pass

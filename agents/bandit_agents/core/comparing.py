@@ -2,12 +2,27 @@
 
 import io
 import pickle
+from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
 # The attributes that say how an agent came to be, and not what it has learned.
-BOOKKEEPING = frozenset({"rng", "_arguments", "_provenance", "_resetting", "_has_acted"})
+_BOOKKEEPING = {"rng", "_arguments", "_edits", "_first_stream", "_has_acted"}
+_FLAGS = {"_building", "_playing", "_masked"}
+
+
+def state_of(agent: object) -> dict[str, Any]:
+    """Return what it has learned. An attribute named `_room_for...` is working space."""
+    return {
+        name: value
+        for name, value in vars(agent).items()
+        if not (name in _BOOKKEEPING or name in _FLAGS or name.startswith("_room_for"))
+    }
+
+
+def rooms_of(agent: object) -> dict[str, Any]:
+    return {name: value for name, value in vars(agent).items() if name.startswith("_room_for")}
 
 
 def differences(agent: object, other: object) -> dict[str, Any]:
@@ -15,9 +30,8 @@ def differences(agent: object, other: object) -> dict[str, Any]:
     theirs = vars(other)
     return {
         name: value
-        for name, value in vars(agent).items()
-        if name not in BOOKKEEPING
-        and not (name in theirs and same(value, theirs[name], (agent, other)))
+        for name, value in state_of(agent).items()
+        if not (name in theirs and same(value, theirs[name], (agent, other)))
     }
 
 
@@ -40,6 +54,12 @@ def _content(value: Any, owner: Any) -> bytes:
         def persistent_id(self, part: Any) -> Any:
             if isinstance(part, np.ndarray) and not part.dtype.hasobject:
                 return part.dtype.str, part.shape, part.tobytes()
+            if isinstance(part, FunctionType):  # each run of an __init__ makes its lambdas anew
+                return id(part.__code__)
+            if isinstance(part, MethodType):
+                return id(part.__func__)
+            if isinstance(part, type):
+                return id(part)
             return "owner" if part is owner else None
 
     writer = Writer(written := io.BytesIO())

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bandit_agents.core.base import UNIT_INTERVAL, Agent, Seed, batch_shape
+from bandit_agents.core.base import UNIT_INTERVAL, Agent, Seed
+from bandit_agents.core.inputs import batch_shape
 from bandit_agents.numerics.divergence import kl
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
@@ -15,17 +16,11 @@ from bandit_common.errors import BadArgumentError
 Pair = tuple[int, int]
 
 
-def _act(self: "DuellingAgent", obs: object = None) -> Pair:
-    first, second = self.choose()
-    if not (0 <= first < self.k and 0 <= second < self.k):
+def _in_range(self: Any, action: Any, arms: int, what: str) -> Pair:
+    first, second = action
+    if not (0 <= first < arms and 0 <= second < arms):
         raise ValueError("the action is not a pair of arms")
     return first, second
-
-
-def _observe(self: "DuellingAgent", action: Pair, reward: float, obs: object = None) -> None:
-    if not 0 <= reward <= 1:
-        raise ValueError("the outcome of a duel must be from 0 to 1")
-    self._learn_duel(action[0], action[1], reward)
 
 
 class DuellingAgent(Agent):
@@ -50,53 +45,42 @@ class DuellingAgent(Agent):
     """
 
     reward_range = UNIT_INTERVAL
+    picks = "pairs of arms"
 
     def __init__(self, k: int, seed: Seed = None) -> None:
         super().__init__(checks.integer("k in a duel", k, 1, checks.MAX_DUELLING_ARMS), seed)
         self.wins = np.zeros((self.k, self.k))
 
-    def choose(self) -> Pair:  # type: ignore[override]
+    def choose(self) -> Any:
         """Return the two arms to compare."""
         raise NotImplementedError(f"{type(self).__name__} must define choose(self)")
 
-    def update(self, action: Pair, reward: float) -> None:  # type: ignore[override]
+    def update(self, action: Any, reward: float) -> None:
         """Learn from one duel. `wins`, `t`, `counts` and `values` already include it."""
 
-    @compiled_as(_act)
-    def act(self, obs: object = None) -> Pair:  # type: ignore[override]
-        """Return the two arms to compare. The observation is accepted and ignored."""
-        if not self._has_acted:
-            self._has_acted = True
-        return self._checked(f"the action of {type(self).__name__}", self.choose())
+    @compiled_as(_in_range)
+    def _legal_action(self, action: Any, arms: int, what: str) -> Pair:
+        pair = action.tolist() if isinstance(action, np.ndarray) else action
+        if isinstance(pair, tuple | list) and len(pair) == 2:
+            first, second = pair
+            if type(first) is type(second) is int and 0 <= first < arms and 0 <= second < arms:
+                return first, second
+            name = f"each arm in {what.format(type(self).__name__)}"
+            return checks.integer(name, first, 0, arms - 1), checks.integer(
+                name, second, 0, arms - 1
+            )
+        name = what.format(type(self).__name__)
+        raise BadArgumentError(f"{name} must be a pair of arms, not {action!r:.200}", "action")
 
-    @compiled_as(_observe)
-    def observe(self, action: ArrayLike, reward: float, obs: object = None) -> None:
-        """Report whether the first arm won. Outcomes may arrive late and in any order."""
-        first, second = self._checked("action", action)
-        if type(reward) is not float or not 0 <= reward <= 1:
-            reward = self._checked_reward(reward)
-        self._learn_duel(first, second, reward)
-
-    def _checked(self, name: str, action: Any) -> Pair:
-        arms = action.tolist() if isinstance(action, np.ndarray) else action
-        if not isinstance(arms, tuple | list) or len(arms) != 2:
-            raise BadArgumentError(f"{name} must be a pair of arms, not {action!r:.200}", "action")
-        first, second = arms
-        if type(first) is type(second) is int and 0 <= first < self.k and 0 <= second < self.k:
-            return first, second
-        first, second = (checks.integer(f"each arm in {name}", arm, 0, self.k - 1) for arm in arms)
-        return first, second
-
-    def _learn_duel(self, first: int, second: int, reward: float) -> None:
-        self.t += 1
+    def _learn_from(self, x: Any, action: Any, reward: float) -> None:
+        first, second = action[0], action[1]
         self._credit(first, second, reward)
         self._credit(second, first, 1 - reward)
         self.update((first, second), reward)
 
     def _credit(self, arm: int, rival: int, won: float) -> None:
         self.wins[arm, rival] += won
-        self.counts[arm] += 1
-        self.values[arm] += (won - self.values[arm]) / self.counts[arm]
+        self._count_reward(arm, won)
 
     def share(self, arm: int, rival: int) -> float:
         """Return the share of their duels that `arm` won, or ½ before the first."""

@@ -1,95 +1,87 @@
-"""The shared loops of index policies, which score each arm and pull the highest."""
+"""Index policies, which score one arm at a time and pull the highest."""
 
 import math
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from bandit_agents.core.base import UNIT_INTERVAL, Agent, Seed
-from bandit_agents.core.chances import has_drawn
+from bandit_agents.core.base import UNIT_INTERVAL
+from bandit_agents.core.choosing import Scoring
+from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.divergence import kl_upper_bound
-from bandit_agents.numerics.selection import Floats, argmax_afresh, argmax_probabilities
+from bandit_agents.numerics.selection import Floats, Ints, top_arms
 
 
-class IndexAgent(Agent):
+class IndexAgent(Scoring):
     """Base class for a rule that is one formula: override `index`."""
 
-    _scratch: ClassVar[tuple[str, ...]] = ("_scores", "_shortcut_holds")
-
-    def __init__(self, k: int, seed: Seed = None) -> None:
-        super().__init__(k, seed)
-        self._scores = np.zeros(self.k)
+    _leader_lasts = False
 
     def index(self, arm: int) -> float:
         """Return the arm's score now."""
         raise NotImplementedError(f"{type(self).__name__} must define index(self, arm)")
 
-    def choose(self) -> int:
-        return argmax_afresh(
-            self._index_shortcut() if self._shortcut_holds else self._each_index(), self.rng
-        )
-
-    def _each_index(self) -> Floats:
+    def _arm_scores(self, x: Any) -> Floats:
+        scores = self._room_for_scores
         for arm in range(self.k):
-            self._scores[arm] = self.index(arm)
-        return self._scores
-
-    def _index_shortcut(self) -> Floats:
-        """A faster way to the same choice, for the `index` of the class that defines it."""
-        return self._each_index()
-
-    def _review_shortcuts(self) -> None:
-        self._shortcut_holds = self._written_for("_index_shortcut", "index")
-
-    def _probabilities(self, obs: Any) -> Floats | None:
-        scores = self._index_shortcut() if self._shortcut_holds else self._each_index()
-        return None if has_drawn(self) else argmax_probabilities(scores)
+            scores[arm] = self.index(arm)
+        return scores
 
 
 class LazyIndexAgent(IndexAgent):
     """For an index that is the root of an equation.
 
-    Asking whether an index reaches a given score is much cheaper than solving for it. So
-    the last winner is solved first, and another arm only if it may tie with or beat the
-    best so far. A subclass that overrides `index` alone has every arm solved.
+    Asking whether an index reaches a given score is much cheaper than solving for it. So the last
+    winners are solved first, and another arm only if it may tie with or beat them.
     """
 
-    _scratch: ClassVar[tuple[str, ...]] = ("_leader",)
-
-    def __init__(self, k: int, seed: Seed = None) -> None:
-        super().__init__(k, seed)
-        self._leader = 0
+    def _make_rooms(self) -> None:
+        super()._make_rooms()
+        self._room_for_order = np.arange(self.k)
 
     def may_reach(self, arm: int, score: float) -> bool:
         """Return False only if the arm's index is surely below `score`."""
-        raise NotImplementedError
+        return True
 
-    def _index_shortcut(self) -> Floats:
-        first = self._leader
-        best = self._scores[first] = self.index(first)
-        for arm in range(self.k):
-            if arm != first:
-                score = self.index(arm) if self.may_reach(arm, best) else -math.inf
-                self._scores[arm] = score
-                if score > best:
-                    best, self._leader = score, arm
-        return self._scores
+    def _arm_scores(self, x: Any) -> Floats:
+        return self._leading_scores(1)
 
-    def _review_shortcuts(self) -> None:
-        self._shortcut_holds = self._written_for("may_reach", "index")
+    @shortcut_for("choose")
+    def _fill_slate(self, x: Any, slate: Ints) -> None:
+        top_arms(self._on_offer(self._leading_scores(len(slate))), slate, self.rng)
+
+    def _leading_scores(self, n: int) -> Floats:
+        """Return scores that are right for the n highest. The order keeps those in front."""
+        scores, order, bar = self._room_for_scores, self._room_for_order, -math.inf
+        for place in range(self.k):
+            arm, score = int(order[place]), -math.inf
+            if (not self._masked or self.available[arm]) and (
+                bar == -math.inf or self.may_reach(arm, bar)
+            ):
+                score = self.index(arm)
+            scores[arm] = score
+            if score > bar or place < n:
+                ahead = min(place, n - 1)
+                order[place] = order[ahead]
+                while ahead > 0 and scores[order[ahead - 1]] < score:
+                    order[ahead] = order[ahead - 1]
+                    ahead -= 1
+                order[ahead] = arm
+                if place >= n - 1:
+                    bar = float(scores[order[n - 1]])
+        return scores
 
 
 class KLIndexAgent(LazyIndexAgent):
     """Index = max{q : kl(mean, q) ≤ radius}, for rewards in [0, 1]."""
 
     reward_range = UNIT_INTERVAL
-    _scratch = ("_tangents",)
 
-    def __init__(self, k: int, seed: Seed = None) -> None:
-        super().__init__(k, seed)
+    def _make_rooms(self) -> None:
+        super()._make_rooms()
         # For a given mean the index is concave in the radius, so it stays below the tangent at
         # the last solution. A row holds that mean, and the tangent's intercept and slope.
-        self._tangents = np.full((self.k, 3), math.nan)
+        self._room_for_tangents = np.full((self.k, 3), math.nan)
 
     def mean_and_radius(self, arm: int) -> tuple[float, float]:
         """An infinite radius makes the index infinite, as for an untried arm."""
@@ -101,19 +93,16 @@ class KLIndexAgent(LazyIndexAgent):
             return math.inf
         q = kl_upper_bound(mean, radius)
         if q > mean:
-            slope, tangent = q * (1 - q) / (q - mean), self._tangents[arm]
+            slope, tangent = q * (1 - q) / (q - mean), self._room_for_tangents[arm]
             tangent[0], tangent[1], tangent[2] = mean, q - slope * radius, slope
         return q
 
+    @shortcut_for("index")
     def may_reach(self, arm: int, score: float) -> bool:
         mean, radius = self.mean_and_radius(arm)
-        if radius == math.inf or mean != self._tangents[arm, 0]:
+        tangents = self._room_for_tangents
+        if radius == math.inf or mean != tangents[arm, 0]:
             return True
         # The slack covers the solver's error, so that no tie is missed.
-        ceiling = self._tangents[arm, 1] + self._tangents[arm, 2] * (radius * 1.0001 + 1e-14)
+        ceiling = tangents[arm, 1] + tangents[arm, 2] * (max(radius, 0.0) * 1.0001 + 1e-14)
         return bool(ceiling + 1e-9 >= score)
-
-    def _review_shortcuts(self) -> None:
-        # Pruning asks for the radius twice, and a user's may be random or negative.
-        is_ours = getattr(self.mean_and_radius, "__module__", "").startswith("bandit_agents.")
-        self._shortcut_holds = is_ours and self._written_for("may_reach", "index")

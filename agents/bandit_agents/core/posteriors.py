@@ -1,13 +1,20 @@
 """Conjugate beliefs about each arm's mean, for the Bayesian agents."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.index import IndexAgent
-from bandit_agents.numerics.selection import Floats
-from bandit_common import checks
+from bandit_agents.core.parameters import Parameter
+from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.numerics.selection import Floats, Ints
+
+
+def beta_posterior(successes: Any, trials: Any) -> tuple[Any, Any]:
+    """Return the α and β that follow from a uniform prior, for one arm or for arrays."""
+    return 1 + successes, 1 + (trials - successes)
 
 
 class BetaPosterior(IndexAgent):
@@ -17,26 +24,36 @@ class BetaPosterior(IndexAgent):
     """
 
     reward_range = UNIT_INTERVAL
-    prior_alpha: float
-    prior_beta: float
+    prior_alpha = Parameter(at_least=0.01, at_most=1e9, shapes_start=True)
+    prior_beta = Parameter(at_least=0.01, at_most=1e9, shapes_start=True)
 
     def __init__(
         self, k: int, prior_alpha: float = 1.0, prior_beta: float = 1.0, seed: Seed = None
     ) -> None:
         super().__init__(k, seed)
-        self.alpha = np.full(self.k, checks.number("prior_alpha", prior_alpha, 0.01, 1e9))
-        self.beta = np.full(self.k, checks.number("prior_beta", prior_beta, 0.01, 1e9))
+        self.prior_alpha, self.prior_beta = prior_alpha, prior_beta
+        self.alpha = np.full(self.k, self.prior_alpha)
+        self.beta = np.full(self.k, self.prior_beta)
 
     def update(self, action: int, reward: float) -> None:
-        self.condition(action, reward)
-
-    def condition(self, action: int, reward: float) -> None:
-        """Apply Bayes' rule."""
         self.alpha[action] += reward
         self.beta[action] += 1 - reward
 
+    @shortcut_for("update", "observe")
+    def _learn_in_bulk(self, actions: Ints, rewards: Floats) -> bool:
+        self._count_in_bulk(actions, rewards)
+        np.add.at(self.alpha, actions, rewards)
+        np.add.at(self.beta, actions, 1 - rewards)
+        return True
+
     def estimates(self) -> Floats:
         return np.asarray(self.alpha / (self.alpha + self.beta))
+
+
+def conditioned(mean: float, variance: float, noise: float, reward: float) -> tuple[float, float]:
+    """Apply Bayes' rule to the belief N(mean, variance), for a reward with this noise variance."""
+    gain = 1.0 if variance == math.inf or noise == 0 else variance / (variance + noise)
+    return (1 - gain) * mean + gain * reward, gain * noise
 
 
 class GaussianPosterior(IndexAgent):
@@ -45,9 +62,9 @@ class GaussianPosterior(IndexAgent):
     `prior_std=None` is the flat prior, which assumes nothing of where the means lie.
     """
 
-    prior_mean: float
-    prior_std: float | None
-    noise_std: float
+    prior_mean = Parameter(shapes_start=True)
+    prior_std = Parameter(at_least=0, optional=True, shapes_start=True)
+    noise_std = Parameter(at_least=0)
 
     def __init__(
         self,
@@ -58,21 +75,27 @@ class GaussianPosterior(IndexAgent):
         seed: Seed = None,
     ) -> None:
         super().__init__(k, seed)
-        spread = math.inf if prior_std is None else checks.number("prior_std", prior_std, 0)
-        self.noise_variance = checks.number("noise_std", noise_std, 0) ** 2
-        self.means = np.full(self.k, checks.number("prior_mean", prior_mean))
-        self.variances = np.full(self.k, spread**2)
+        self.prior_mean, self.prior_std, self.noise_std = prior_mean, prior_std, noise_std
+        self.means = np.full(self.k, self.prior_mean)
+        self.variances = np.full(self.k, math.inf if self.prior_std is None else self.prior_std**2)
+
+    @property
+    def noise_variance(self) -> float:
+        return self.noise_std * self.noise_std
 
     def update(self, action: int, reward: float) -> None:
-        self.condition(action, reward)
+        self.means[action], self.variances[action] = conditioned(
+            float(self.means[action]), float(self.variances[action]), self.noise_variance, reward
+        )
 
-    def condition(self, action: int, reward: float) -> None:
-        """Apply Bayes' rule."""
-        variance = float(self.variances[action])
-        certain = variance == math.inf or self.noise_variance == 0
-        gain = 1.0 if certain else variance / (variance + self.noise_variance)
-        self.means[action] = (1 - gain) * self.means[action] + gain * reward
-        self.variances[action] = gain * self.noise_variance
+    @shortcut_for("update", "observe")
+    def _learn_in_bulk(self, actions: Ints, rewards: Floats) -> bool:
+        self._count_in_bulk(actions, rewards)
+        means, variances, noise = self.means.tolist(), self.variances.tolist(), self.noise_variance
+        for arm, reward in zip(actions.tolist(), rewards.tolist(), strict=True):
+            means[arm], variances[arm] = conditioned(means[arm], variances[arm], noise, reward)
+        self.means[:], self.variances[:] = means, variances
+        return True
 
     def estimates(self) -> Floats:
         return np.where(self.variances < math.inf, self.means, -math.inf)

@@ -6,9 +6,10 @@ import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.duelling import DuellingAgent, Pair
+from bandit_agents.core.parameters import Parameter
+from bandit_agents.core.posteriors import beta_posterior
 from bandit_agents.duelling.bounds import sure_defeats, surely_beats
 from bandit_agents.numerics.selection import argmax
-from bandit_common import checks
 
 
 class DoubleThompson(DuellingAgent):
@@ -24,31 +25,32 @@ class DoubleThompson(DuellingAgent):
     (1, 1)
     """
 
-    _scratch = ("_scores",)
+    alpha = Parameter(at_least=0)
 
     def __init__(self, k: int, alpha: float = 0.51, seed: Seed = None) -> None:
         super().__init__(k, seed)
-        self.alpha = checks.number("alpha", alpha, 0)
-        self._scores = np.zeros(self.k)
+        self.alpha = alpha
+        self._room_for_scores = np.zeros(self.k)
 
-    def choose(self) -> Pair:  # type: ignore[override]
+    def choose(self) -> Pair:
         level = self.alpha * math.log(self.t + 1)
         first = self._first(level)
         for arm in range(self.k):
             if arm == first:
-                self._scores[arm] = 0.5
+                self._room_for_scores[arm] = 0.5
             elif surely_beats(self.wins, arm, first, level):
-                self._scores[arm] = -math.inf
+                self._room_for_scores[arm] = -math.inf
             else:
-                self._scores[arm] = self._draw(arm, first)
-        return first, argmax(self._scores, self.rng)
+                self._room_for_scores[arm] = self._draw(arm, first)
+        return first, argmax(self._room_for_scores, self.rng)
 
     def _draw(self, arm: int, rival: int) -> float:
         """Draw the chance that `arm` beats `rival` from its posterior."""
-        return float(self.rng.beta(self.wins[arm, rival] + 1, self.wins[rival, arm] + 1))
+        won, lost = self.wins[arm, rival], self.wins[rival, arm]
+        return float(self.rng.beta(*beta_posterior(won, won + lost)))
 
     def _first(self, level: float) -> int:
-        scores, fewest, candidates = self._scores, math.inf, 0
+        scores, fewest, candidates = self._room_for_scores, math.inf, 0
         for arm in range(self.k):
             scores[arm] = sure_defeats(self.wins, arm, level)
             fewest = min(fewest, scores[arm])

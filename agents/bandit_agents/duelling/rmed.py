@@ -6,8 +6,8 @@ import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.duelling import DuellingAgent, Pair
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import argmax
-from bandit_common import checks
 
 
 class RMED(DuellingAgent):
@@ -22,22 +22,22 @@ class RMED(DuellingAgent):
     [(0, 1), (1, 2), (2, 0)]
     """
 
-    _scratch = ("_threats",)
+    c = Parameter(at_least=0)
 
     def __init__(self, k: int, c: float = 0.3, seed: Seed = None) -> None:
         super().__init__(k, seed)
-        self.c = checks.number("c", c, 0)
+        self.c = c
         self._pairs_opened = 0
         self._trust = np.zeros(self.k)  # minus each arm's doubt
         self._this_round = np.ones(self.k)  # 1 for an arm that awaits its turn
         self._next_round = np.zeros(self.k)
-        self._threats = np.zeros(self.k)
+        self._room_for_threats = np.zeros(self.k)
 
-    def update(self, action: Pair, reward: float) -> None:  # type: ignore[override]
+    def update(self, action: Pair, reward: float) -> None:
         for arm in action:
             self._trust[arm] = -self.doubt(arm)
 
-    def choose(self) -> Pair:  # type: ignore[override]
+    def choose(self) -> Pair:
         while self._pairs_opened < self.k * (self.k - 1) // 2:
             lap, first = divmod(self._pairs_opened, self.k)
             second = (first + lap + 1) % self.k
@@ -47,6 +47,9 @@ class RMED(DuellingAgent):
         leader = argmax(self._trust, self.rng)
         arm = self._next_in_turn(leader)
         return arm, self._opponent(arm, leader)
+
+    def _welcome(self, arm: int) -> None:
+        self._pairs_opened = 0
 
     def _next_in_turn(self, leader: int) -> int:
         allowance = math.log(self.t + 1) + self.c * math.pow(self.k, 1.01)
@@ -67,6 +70,6 @@ class RMED(DuellingAgent):
         if arm != leader and self.share(leader, arm) >= 0.5:
             return leader
         for rival in range(self.k):
-            self._threats[rival] = -math.inf if rival == arm else self.share(rival, arm)
-        strongest = argmax(self._threats, self.rng)
-        return strongest if self._threats[strongest] >= 0.5 else leader
+            self._room_for_threats[rival] = -math.inf if rival == arm else self.share(rival, arm)
+        strongest = argmax(self._room_for_threats, self.rng)
+        return strongest if self._room_for_threats[strongest] >= 0.5 else leader

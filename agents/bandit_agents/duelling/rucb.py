@@ -6,9 +6,9 @@ import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.duelling import DuellingAgent, Pair
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.duelling.bounds import sure_defeats, upper_bound
 from bandit_agents.numerics.selection import argmax, random_below
-from bandit_common import checks
 
 
 class RUCB(DuellingAgent):
@@ -24,21 +24,21 @@ class RUCB(DuellingAgent):
     (1, 1)
     """
 
-    _scratch = ("_unbeaten", "_hopes")
+    alpha = Parameter(at_least=0)
 
     def __init__(self, k: int, alpha: float = 0.51, seed: Seed = None) -> None:
         super().__init__(k, seed)
-        self.alpha = checks.number("alpha", alpha, 0)
+        self.alpha = alpha
         self._favourite = -1  # the last arm to stand unbeaten alone, until it is beaten
-        self._unbeaten = np.zeros(self.k, dtype=np.int64)
-        self._hopes = np.zeros(self.k)
+        self._room_for_unbeaten = np.zeros(self.k, dtype=np.int64)
+        self._room_for_hopes = np.zeros(self.k)
 
-    def choose(self) -> Pair:  # type: ignore[override]
+    def choose(self) -> Pair:
         level = self.alpha * math.log(self.t + 1)
         champion = self._champion(level)
         for arm in range(self.k):
-            self._hopes[arm] = upper_bound(self.wins, arm, champion, level)
-        return champion, argmax(self._hopes, self.rng)
+            self._room_for_hopes[arm] = upper_bound(self.wins, arm, champion, level)
+        return champion, argmax(self._room_for_hopes, self.rng)
 
     def _champion(self, level: float) -> int:
         """Draw an unbeaten arm: the favourite half the time, and otherwise uniformly."""
@@ -47,13 +47,13 @@ class RUCB(DuellingAgent):
         others = 0
         for arm in range(self.k):
             if arm != self._favourite and sure_defeats(self.wins, arm, level) == 0:
-                self._unbeaten[others] = arm
+                self._room_for_unbeaten[others] = arm
                 others += 1
         if self._favourite >= 0 and (others == 0 or self.rng.random() < 0.5):
             return self._favourite
         if others == 0:
             return random_below(self.k, self.rng)
-        champion = int(self._unbeaten[random_below(others, self.rng)])
+        champion = int(self._room_for_unbeaten[random_below(others, self.rng)])
         if others == 1 and self._favourite < 0:
             self._favourite = champion
         return champion

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bandit_agents.core.duelling import DuellingAgent, Pair
+from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.selection import Floats, random_below
 
 
@@ -14,8 +15,9 @@ class RandomDueller(DuellingAgent):
     [(0, 0), (0, 1), (1, 0), (1, 1)]
     """
 
-    def choose(self) -> Pair:  # type: ignore[override]
+    def choose(self) -> Pair:
         return random_below(self.k, self.rng), random_below(self.k, self.rng)
 
-    def _probabilities(self, obs: object) -> Floats:
+    @shortcut_for("choose", "act")
+    def _arm_chances(self, x: object) -> Floats:
         return np.full((self.k, self.k), 1 / self.k**2)

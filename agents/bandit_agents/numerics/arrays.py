@@ -1,5 +1,8 @@
 """Small jobs on arrays, for which Python is fastest with one call and compiled code with a loop."""
 
+import math
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,14 +24,26 @@ def equal(first: Floats, second: Floats) -> bool:
     return first.tobytes() == second.tobytes()
 
 
-def _copy_loop(source: Floats, target: Floats) -> None:
+def _copy_loop(source: NDArray[Any], target: NDArray[Any]) -> None:
     for i in range(len(target)):
         target[i] = source[i]
 
 
 @compiled_as(_copy_loop)
-def copy_into(source: Floats, target: Floats) -> None:
+def copy_into(source: NDArray[Any], target: NDArray[Any]) -> None:
     target[:] = source
+
+
+def _highest_by_loop(values: Floats) -> float:
+    best = -math.inf
+    for i in range(len(values)):
+        best = max(best, values[i])
+    return best
+
+
+@compiled_as(_highest_by_loop)
+def highest(values: Floats) -> float:
+    return float(values[values.argmax()])
 
 
 def _slice(numbers: NDArray[np.int64], n: int) -> NDArray[np.int64]:
@@ -41,10 +56,19 @@ def first_few(numbers: NDArray[np.int64], n: int) -> list[int]:
     return few
 
 
-def inverse_roots(counts: NDArray[np.int64]) -> Floats:
-    """Return 1/√n for each count, which is infinite for 0."""
+def _over_root(numerator: float, n: float) -> float:
+    return numerator * (1 / math.sqrt(n)) if n > 0 else math.inf
+
+
+@compiled_as(_over_root)
+def over_root(numerator: float, n: Any) -> Any:
+    """Return numerator/√n, which is infinite for n = 0. `n` is a number, or an array of counts."""
+    if type(n) is not np.ndarray:
+        return _over_root(numerator, n)
+    if numerator == 0:
+        return np.where(n > 0, 0.0, math.inf)
     try:
-        return _INVERSE_ROOTS.take(counts)
+        return numerator * _INVERSE_ROOTS.take(n)
     except (IndexError, TypeError):
         with np.errstate(divide="ignore"):
-            return 1 / np.sqrt(counts)
+            return numerator * (1 / np.sqrt(n))

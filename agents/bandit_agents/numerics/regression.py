@@ -12,6 +12,8 @@ with large collinear features the last digits matter.
 Each NumPy form adds in the same order as its loop. Only the loops use `room`, to avoid allocating.
 """
 
+import math
+
 import numpy as np
 
 from bandit_agents.numerics.selection import Floats
@@ -39,6 +41,14 @@ def _predict_all(fit: Floats, scales: Floats, x: Floats, room: Floats) -> tuple[
 def predict_all(fit: Floats, scales: Floats, x: Floats, room: Floats) -> tuple[Floats, Floats]:
     """Return θ̂·x and xᵀA⁻¹x for every arm. `room` has the shape of `fit[0]`."""
     z = np.add.reduce(fit * x[:, None, None])
+    return z[-1], np.add.accumulate(scales * z[:-1] * z[:-1])[-1]
+
+
+def predict_rows(fit: Floats, scales: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    """Return θ̂·x and xᵀA⁻¹x for every row, under the first model, as `predict` would."""
+    z = np.zeros((len(scales) + 1, len(rows)))
+    for feature, column in zip(fit[:, :, 0], rows.T, strict=True):
+        z += feature[:, None] * column
     return z[-1], np.add.accumulate(scales * z[:-1] * z[:-1])[-1]
 
 
@@ -107,3 +117,41 @@ def include(
     change = gains * (np.concatenate((-weighted[1:], [error])) / totals[1:]) + lost[:, 1:, arm]
     fit[:, 1:, arm] = new = old[:, 1:] + change
     lost[:, 1:, arm] = change - (new - old[:, 1:])
+
+
+def _draw_by_loop(
+    fit: Floats, scales: Floats, alpha: float, rng: np.random.Generator, room: Floats
+) -> Floats:
+    n = len(room)
+    for j in range(n):
+        shift = alpha * math.sqrt(scales[j, 0]) * rng.standard_normal()
+        room[j] = 0.0
+        for i in range(j + 1):
+            room[i] += fit[i, j, 0] * shift
+    for i in range(n):
+        room[i] += fit[i, n, 0]
+    return room
+
+
+@compiled_as(_draw_by_loop)
+def draw(
+    fit: Floats, scales: Floats, alpha: float, rng: np.random.Generator, room: Floats
+) -> Floats:
+    """Draw the first model's θ from N(θ̂, α²A⁻¹)."""
+    shifts = alpha * np.sqrt(scales[:, 0]) * rng.standard_normal(len(scales))
+    return np.add.accumulate(fit[:, :, 0] * np.append(shifts, 1.0), axis=1)[:, -1]
+
+
+def _products_by_loop(rows: Floats, weights: Floats, room: Floats) -> Floats:
+    for arm in range(len(rows)):
+        total = rows[arm, 0] * weights[0]
+        for i in range(1, rows.shape[1]):
+            total += rows[arm, i] * weights[i]
+        room[arm] = total
+    return room
+
+
+@compiled_as(_products_by_loop)
+def products(rows: Floats, weights: Floats, room: Floats) -> Floats:
+    """Return each row times the first weights. Unlike `@`, this adds in the loop's order."""
+    return np.add.accumulate(rows * weights[: rows.shape[1]], axis=1)[:, -1]

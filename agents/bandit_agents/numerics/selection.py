@@ -1,6 +1,7 @@
 """Turning scores into a choice of arm."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,10 @@ from numpy.typing import NDArray
 from bandit_common.compiling import compiled_as
 
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
+_LOWEST = -sys.float_info.max
 _FEW = 24  # up to here, a list is searched faster than an array
 
 
@@ -56,11 +60,13 @@ def _last_leader_first(scores: Floats, rng: Any) -> int:
 
 @compiled_as(_last_leader_first)
 def argmax(scores: Floats, rng: np.random.Generator) -> int:
-    """Return the arm with the highest score, breaking ties at random.
+    """Return the arm with the highest score in an array or a list, breaking ties at random.
 
-    >>> argmax(np.array([0.0, 2.0, 1.0]), np.random.default_rng(0))
+    >>> argmax([0.0, 2.0, 1.0], np.random.default_rng(0))
     1
     """
+    if type(scores) is not np.ndarray:
+        scores = np.asarray(scores)
     first = int(scores.argmax())
     best = scores.item(first)
     if best != best:
@@ -78,6 +84,56 @@ def argmax(scores: Floats, rng: np.random.Generator) -> int:
 def argmax_afresh(scores: Floats, rng: np.random.Generator) -> int:
     """The same as `argmax`, and faster when compiled if the leader changes often."""
     return argmax(scores, rng)
+
+
+def _restrict_by_loop(scores: Floats, available: Mask, room: Floats) -> Floats:
+    for arm in range(len(room)):
+        score = _LOWEST if scores[arm] < _LOWEST else scores[arm]
+        room[arm] = score if available[arm] else -math.inf
+    return room
+
+
+@compiled_as(_restrict_by_loop)
+def restricted(scores: Floats, available: Mask, room: Floats) -> Floats:
+    """Return scores in which the unavailable arms, and no others, have −∞."""
+    return np.where(available, np.maximum(scores, _LOWEST), -math.inf)
+
+
+def _top_by_loop(scores: Floats, slate: Ints, rng: np.random.Generator) -> None:
+    for place in range(len(slate)):
+        slate[place] = _argmax_loop(scores, rng)
+        scores[slate[place]] = -math.inf
+
+
+@compiled_as(_top_by_loop)
+def top_arms(scores: Floats, slate: Ints, rng: np.random.Generator) -> None:
+    """Fill the slate with the highest of `restricted` scores, which it uses up."""
+    if np.isnan(scores).any():
+        raise ValueError("an arm's score is NaN")
+    order = np.argsort(-scores, kind="stable")
+    falling, place = -scores[order], 0
+    while place < len(slate):
+        tied = order[place : falling.searchsorted(falling[place], "right")].tolist()
+        while tied and place < len(slate):
+            slate[place] = tied.pop(random_below(len(tied), rng) if len(tied) > 1 else 0)
+            place += 1
+
+
+def _any_by_loop(available: Mask, rng: np.random.Generator) -> int:
+    count = seen = chosen = 0
+    for arm in range(len(available)):
+        count += int(available[arm])
+    skipped = random_below(count, rng)
+    for arm in range(len(available)):
+        seen += int(available[arm])
+        chosen += seen <= skipped
+    return chosen
+
+
+@compiled_as(_any_by_loop)
+def any_available(available: Mask, rng: np.random.Generator) -> int:
+    arms = available.nonzero()[0]
+    return int(arms[random_below(len(arms), rng)])
 
 
 def _upcoming(rng: Any) -> float:
@@ -131,11 +187,23 @@ def softmax(scores: Floats, temperature: float, out: Floats) -> None:
         out[arm] /= total
 
 
+def renormalise(chances: Floats, available: Mask) -> None:
+    """Give the chances of the unavailable arms to the others, in proportion."""
+    total = 0.0
+    for arm in range(len(chances)):
+        chances[arm] = chances[arm] if available[arm] else 0.0
+        total += chances[arm]
+    for arm in range(len(chances)):
+        chances[arm] /= total
+
+
 def sample(probabilities: Floats, rng: np.random.Generator) -> int:
     """Draw an arm with the given probabilities."""
-    left = rng.random()
-    for arm in range(len(probabilities) - 1):
+    left, last = rng.random(), len(probabilities) - 1
+    for arm in range(last):
         left -= probabilities[arm]
         if left < 0:
             return arm
-    return len(probabilities) - 1
+    while last > 0 and probabilities[last] == 0:  # what rounding left over
+        last -= 1
+    return last

@@ -5,12 +5,14 @@ import math
 import numpy as np
 
 from bandit_agents.core.base import Seed
+from bandit_agents.core.horizon import Planning
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import random_below
 from bandit_agents.stationary.empirical_bayes import EmpiricalBayes
 from bandit_common import checks
 
 
-class AdaptiveUCB(EmpiricalBayes):
+class AdaptiveUCB(EmpiricalBayes, Planning):
     """Be optimistic while there is time to profit, and learn the noise and the prior on the way.
 
     Index = the q above the posterior mean with n·(q − mean)² = 2·variance·L² / (L + 2), where the
@@ -23,7 +25,8 @@ class AdaptiveUCB(EmpiricalBayes):
     2.85
     """
 
-    _scratch = ("_leaders",)
+    feedback_every = Parameter(int, at_least=1, at_most=checks.MAX_STEPS)
+    delay = Parameter(at_least=0, at_most=checks.MAX_STEPS)
 
     def __init__(
         self,
@@ -39,22 +42,22 @@ class AdaptiveUCB(EmpiricalBayes):
         seed: Seed = None,
     ) -> None:
         super().__init__(k, rewards, noise_std, pooled_noise, prior_mean, prior_std, seed)
-        self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_STEPS)
-        batch = checks.integer("feedback_every", feedback_every, 1, checks.MAX_STEPS)
-        late = math.ceil(checks.number("delay", delay, 0, checks.MAX_STEPS))
-        self.lag = batch - 1 + late
-        # The clock is `late` ahead of t, and this pull's reward will be as late again.
-        self.too_late = batch + 2 * late
+        self.horizon, self.feedback_every, self.delay = horizon, feedback_every, delay
         self.record_gain = 0.0
-        self._leaders = np.zeros(5)
+        self._room_for_leaders = np.zeros(5)
 
-    def steps_left(self) -> float:
+    @property
+    def lag(self) -> int:
+        return self.feedback_every - 1 + math.ceil(self.delay)
+
+    def steps_to_profit(self) -> float:
         """Return the number of pulls that can still profit from this one's reward."""
-        return float(max(0, self.horizon - self.t - self.too_late))
+        # The clock is a delay ahead of t, and this pull's reward will be as late again.
+        return float(max(0, self.steps_left() - self.feedback_every - 2 * math.ceil(self.delay)))
 
     def outlook(self, worth: float, noise: float, pending: int) -> tuple[float, float]:
         """Return the rewards that a belief will be worth, and the steps for which it serves."""
-        return worth + pending, self.steps_left()
+        return worth + pending, self.steps_to_profit()
 
     def index(self, arm: int) -> float:
         pending = random_below(self.lag + 1, self.rng) if self.lag > 0 else 0
@@ -81,7 +84,7 @@ class AdaptiveUCB(EmpiricalBayes):
         After j arms, the next sets a record with chance 1/(j + 1), and gains `record_gain` for each
         step that is left. The index is the mean above which that no longer repays its trial.
         """
-        steps = self.steps_left() / (1 + pending)
+        steps = self.steps_to_profit() / (1 + pending)
         if self.tried < 2 or steps > 8 * self.k:  # trying them all is cheap
             return math.inf
         if self.learns_noise and self.t - self.tried < math.sqrt(self.tried) - 2:
@@ -92,15 +95,15 @@ class AdaptiveUCB(EmpiricalBayes):
         outlier = 0.1 * (1 - signal) * math.sqrt(self.common_noise) / (self.k - self.tried + 1)
         return self.centre + steps * max(record, outlier)
 
-    def fit(self) -> None:
-        super().fit()
+    def refit(self) -> None:
+        super().refit()
         if self.learns_prior and 1 < self.tried < self.k:
             signal = self.diversity / (self.diversity + self.common_noise)
             self.record_gain = self._lead() + 0.4 * math.sqrt(signal * self.common_noise)
 
     def _lead(self) -> float:
         """Return how far the best four posterior means lie above the fifth, on average."""
-        leaders, last = self._leaders, min(self.tried, len(self._leaders)) - 1
+        leaders, last = self._room_for_leaders, min(self.tried, 5) - 1
         leaders.fill(-math.inf)
         for arm in range(self.k):
             if self.counts[arm] > 0:

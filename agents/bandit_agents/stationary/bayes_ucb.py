@@ -2,6 +2,7 @@
 
 from bandit_agents.core.index import LazyIndexAgent
 from bandit_agents.core.posteriors import BetaPosterior
+from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.beta_tail import beta_tail, beta_upper_quantile
 
 
@@ -22,6 +23,7 @@ class BayesUCB(BetaPosterior, LazyIndexAgent):
             return 0.0
         return beta_upper_quantile(float(self.alpha[arm]), float(self.beta[arm]), 1 / (self.t + 1))
 
+    @shortcut_for("index")
     def may_reach(self, arm: int, score: float) -> bool:
         tail = beta_tail(float(self.alpha[arm]), float(self.beta[arm]), float(score) - 1e-9)
         return tail >= 0.999 / (self.t + 1)

@@ -6,12 +6,17 @@ that came to change, so the distribution is exact. The order of the draws fixes 
 gives, which makes the block a part of the random stream: it is stored with the agent.
 """
 
+from types import MethodType
+from typing import Self
+
 import numpy as np
 
 from bandit_agents.core.base import Seed
+from bandit_agents.core.index import IndexAgent
 from bandit_agents.core.posteriors import BetaPosterior
+from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.arrays import equal, first_few
-from bandit_agents.numerics.selection import Floats
+from bandit_agents.numerics.selection import Floats, Ints
 from bandit_common.compiling import compiled_as
 
 _MOST_ROWS, _MOST_DRAWS = 24, 4_096
@@ -30,16 +35,6 @@ def _fill(out: Floats, alpha: Floats, beta: Floats, rng: np.random.Generator) ->
 
 
 class BetaDraws(BetaPosterior):
-    _inert = (
-        "_ahead",
-        "_rows_left",
-        "_seen_alpha",
-        "_seen_beta",
-        "_is_stale",
-        "_stale",
-        "_stale_count",
-    )
-
     def __init__(
         self, k: int, prior_alpha: float = 1.0, prior_beta: float = 1.0, seed: Seed = None
     ) -> None:
@@ -53,8 +48,16 @@ class BetaDraws(BetaPosterior):
         self._stale_count = 0
 
     def update(self, action: int, reward: float) -> None:
-        self.condition(action, reward)
+        BetaPosterior.update(self, action, reward)
         self._note_change(action)
+
+    @shortcut_for("update", "observe")
+    def _learn_in_bulk(self, actions: Ints, rewards: Floats) -> bool:
+        BetaPosterior._learn_in_bulk(self, actions, rewards)
+        arms, firsts = np.unique(actions, return_index=True)
+        for arm in arms[firsts.argsort()]:
+            self._note_change(arm)
+        return True
 
     def posterior_draws(self) -> Floats:
         """Return one draw from each arm's posterior."""
@@ -81,5 +84,11 @@ class BetaDraws(BetaPosterior):
             self._stale[self._stale_count] = arm
             self._stale_count += 1
 
-    def _discard_draws(self) -> None:
+    def _copy_for_sampling(self, rng: np.random.Generator) -> Self:
+        """The copy draws each index afresh: what was drawn ahead is no sample of chance."""
+        twin = super()._copy_for_sampling(rng)
+        vars(twin)["_arm_scores"] = MethodType(IndexAgent._arm_scores, twin)
+        return twin
+
+    def _welcome(self, arm: int) -> None:
         self._rows_left = 0

@@ -1,14 +1,13 @@
 """Beliefs that learn from the rewards whatever they are not told: the noise, and the prior."""
 
 import math
-from typing import ClassVar
 
 import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats
 from bandit_agents.stationary.student import NoiseLearner
-from bandit_common import checks
 
 REWARDS = ("gaussian", "bernoulli", "bounded")  # bounded: anywhere in [0, 1]
 _TINY = 1e-300  # the least variance, so that a ratio of two is always defined
@@ -21,13 +20,11 @@ class EmpiricalBayes(NoiseLearner):
     `weights[arm]` rewards that average `averages[arm]`.
     """
 
-    _set_before_play: ClassVar[tuple[str, ...]] = (
-        "rewards",
-        "noise_std",
-        "pooled_noise",
-        "prior_mean",
-        "prior_std",
-    )
+    rewards = Parameter(str, among=REWARDS, shapes_start=True)
+    noise_std = Parameter(at_least=0, optional=True, shapes_start=True)
+    pooled_noise = Parameter(bool, shapes_start=True)
+    prior_mean = Parameter(shapes_start=True)
+    prior_std = Parameter(at_least=0, optional=True, shapes_start=True)
 
     def __init__(
         self,
@@ -40,19 +37,19 @@ class EmpiricalBayes(NoiseLearner):
         seed: Seed,
     ) -> None:
         super().__init__(k, seed)
-        if checks.one_of("rewards", rewards, REWARDS) != "gaussian":
-            self.reward_range = UNIT_INTERVAL  # type: ignore[misc]
-        self.is_bernoulli = rewards == "bernoulli"
-        is_rough = checks.flag("pooled_noise", pooled_noise) or rewards == "bounded"
-        self.learns_noise = not self.is_bernoulli and (is_rough or noise_std is None)
-        most = math.inf if rewards == "gaussian" else 0.25
-        told = most if noise_std is None else checks.number("noise_std", noise_std, 0) ** 2
+        self.rewards, self.noise_std, self.pooled_noise = rewards, noise_std, pooled_noise
+        self.prior_mean, self.prior_std = prior_mean, prior_std
+        self.reward_range = self.reward_range if self.rewards == "gaussian" else UNIT_INTERVAL
+        self.is_bernoulli = self.rewards == "bernoulli"
+        is_rough = self.pooled_noise or self.rewards == "bounded"
+        self.learns_noise = not self.is_bernoulli and (is_rough or self.noise_std is None)
+        most = math.inf if self.rewards == "gaussian" else 0.25
+        told = most if self.noise_std is None else self.noise_std**2
         self.told_noise = min(told, most)  # while the noise is learned, only a ceiling
         self.common_noise = 0.0 if self.learns_noise else self.told_noise
-        self.learns_prior = prior_std is None or self.is_bernoulli
-        self.centre = checks.number("prior_mean", prior_mean)
-        spread = 0.0 if prior_std is None else checks.number("prior_std", prior_std, 0)
-        self.diversity = max(spread**2, _TINY)
+        self.learns_prior = self.prior_std is None or self.is_bernoulli
+        self.centre = self.prior_mean
+        self.diversity = max((self.prior_std or 0.0) ** 2, _TINY)
         if self.is_bernoulli:
             self.centre, self.diversity = 0.5, 0.125
         self.weights = np.zeros(self.k)
@@ -92,9 +89,9 @@ class EmpiricalBayes(NoiseLearner):
         # A fit takes many passes over the arms, and one more reward seldom moves it.
         if self.t >= self.next_fit or (was_noiseless and self.all_squares > 0):
             self.next_fit = self.t + 1 + min(self.t // 16, 8 * self.k)
-            self.fit()
+            self.refit()
 
-    def fit(self) -> None:
+    def refit(self) -> None:
         if self.learns_noise:
             self._fit_common_noise()
         if self.learns_prior:

@@ -7,8 +7,8 @@ Gaussian arms: Lattimore, COLT 2016.
 import math
 
 from bandit_agents.core.base import Seed
+from bandit_agents.core.horizon import Planning
 from bandit_agents.core.posteriors import BetaPosterior, GaussianPosterior
-from bandit_common import checks
 
 
 def _boundary(s: float) -> float:
@@ -25,12 +25,12 @@ def _boundary(s: float) -> float:
     return math.sqrt(2 * math.log(s) - math.log(math.log(s)) - math.log(16 * math.pi))
 
 
-class BetaGittins(BetaPosterior):
+class BetaGittins(BetaPosterior, Planning):
     """Add to each arm's rate what learning more of it is worth before the horizon.
 
     Index = posterior mean + standard deviation·ψ(−1 / ((α + β + 1)·ln γ)).
 
-    The discount γ is 1 − 1/(steps left), so the last pull, and any after it, is greedy.
+    The discount γ is 1 − 1/(steps left), so the last pull is greedy.
 
     >>> round(BetaGittins(k=1, horizon=100).index(0), 2)  # the exact index is 0.87
     0.89
@@ -45,18 +45,18 @@ class BetaGittins(BetaPosterior):
         seed: Seed = None,
     ) -> None:
         super().__init__(k, prior_alpha, prior_beta, seed)
-        self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_STEPS)
+        self.horizon = horizon
 
     def index(self, arm: int) -> float:
         total = float(self.alpha[arm] + self.beta[arm])
-        mean, left = float(self.alpha[arm]) / total, self.horizon - self.t
+        mean, left = float(self.alpha[arm]) / total, self.steps_left()
         if left <= 1:
             return mean
         spread = math.sqrt(mean * (1 - mean) / (total + 1))
         return mean + spread * _boundary(-1 / ((total + 1) * math.log1p(-1 / left)))
 
 
-class GaussianGittins(GaussianPosterior):
+class GaussianGittins(GaussianPosterior, Planning):
     """Add to each arm's mean what learning more of it is worth before the horizon.
 
     Index = ν + √(2σ²·ln β) for the posterior N(ν, σ²), with m steps left.
@@ -78,13 +78,13 @@ class GaussianGittins(GaussianPosterior):
         seed: Seed = None,
     ) -> None:
         super().__init__(k, prior_mean, prior_std, noise_std, seed)
-        self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_STEPS)
+        self.horizon = horizon
 
     def index(self, arm: int) -> float:
         mean, variance = float(self.means[arm]), float(self.variances[arm])
         if variance == 0 or variance == math.inf:
             return mean + variance
-        left = max(1, self.horizon - self.t)
+        left = self.steps_left()
         log_left = max(1.0, math.log(left))
         beta = left / (log_left * math.sqrt(log_left))
         if variance < 1e9 * self.noise_variance:  # above this, the first term is the smaller

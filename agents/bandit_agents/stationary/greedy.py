@@ -1,23 +1,16 @@
 """Greedy and ε-greedy: Sutton & Barto, Reinforcement Learning, 2nd ed., sections 2.2 to 2.6."""
 
 import math
-from typing import Any
 
-from bandit_agents.core.base import Agent, Seed
-from bandit_agents.core.chances import has_drawn
-from bandit_agents.numerics.selection import (
-    Floats,
-    argmax,
-    argmax_probabilities,
-    random_below,
-)
-from bandit_common import checks
+from bandit_agents.core.base import Seed
+from bandit_agents.core.choosing import Dithering
+from bandit_agents.core.parameters import Parameter
+from bandit_agents.stationary.averaging import Averaging
 
-_CONSTANT, _INVERSE, _EXPONENTIAL, _LINEAR = range(4)
-_DECAYS = {"inverse": _INVERSE, "exponential": _EXPONENTIAL, "linear": _LINEAR}
+_DECAYS = ("inverse", "exponential", "linear")
 
 
-class Greedy(Agent):
+class Greedy(Averaging):
     """Pull the arm with the highest estimate.
 
     Q starts at `initial`, and is the sample average, or follows Q ← Q + step_size·(reward − Q).
@@ -29,22 +22,13 @@ class Greedy(Agent):
     ([4.6, 5.0], 1)
     """
 
-    initial: float
-    step_size: float | None
-
     def __init__(
         self, k: int, initial: float = 0.0, step_size: float | None = None, seed: Seed = None
     ) -> None:
-        super().__init__(k, seed, initial=initial, step_size=step_size)
-
-    def choose(self) -> int:
-        return argmax(self.values, self.rng)
-
-    def _probabilities(self, obs: Any) -> Floats:
-        return argmax_probabilities(self.values)
+        super().__init__(k, initial, step_size, seed)
 
 
-class EpsilonGreedy(Agent):
+class EpsilonGreedy(Averaging, Dithering):
     """Pull a random arm with probability ε, and otherwise the highest estimate.
 
     With τ = `decay_steps` (100 unless given), the probability after t rewards is
@@ -57,9 +41,8 @@ class EpsilonGreedy(Agent):
     0.25
     """
 
-    initial: float
-    step_size: float | None
-    decay: str | None
+    decay = Parameter(str, among=_DECAYS, optional=True)
+    decay_steps = Parameter(at_least=1)
 
     def __init__(
         self,
@@ -71,35 +54,19 @@ class EpsilonGreedy(Agent):
         decay_steps: float | None = None,
         seed: Seed = None,
     ) -> None:
-        super().__init__(k, seed, initial=initial, step_size=step_size)
-        self.epsilon = checks.number("epsilon", epsilon, 0, 1)
+        super().__init__(k, initial, step_size, seed)
         if decay is None and decay_steps is not None:
             raise ValueError(f"decay_steps={decay_steps!r} needs a decay: {', '.join(_DECAYS)}")
-        self._decay = (
-            _CONSTANT if decay is None else _DECAYS[checks.one_of("decay", decay, _DECAYS)]
-        )
-        self.decay_steps = checks.number(
-            "decay_steps", 100 if decay_steps is None else decay_steps, 1
-        )
+        self.epsilon, self.decay = epsilon, decay
+        self.decay_steps = 100 if decay_steps is None else decay_steps
 
     def exploration(self) -> float:
         """Return the probability that the next pull is random."""
-        if self._decay == _CONSTANT:
+        if self.decay is None:
             return self.epsilon
         elapsed = self.t / self.decay_steps
-        if self._decay == _INVERSE:
+        if self.decay == "inverse":
             return self.epsilon / (1 + elapsed)
-        if self._decay == _EXPONENTIAL:
+        if self.decay == "exponential":
             return self.epsilon * math.exp(-elapsed)
-        return self.epsilon * max(0.0, 1 - elapsed)
-
-    def choose(self) -> int:
-        if self.rng.random() < self.exploration():
-            return random_below(self.k, self.rng)
-        return argmax(self.values, self.rng)
-
-    def _probabilities(self, obs: Any) -> Floats | None:
-        epsilon = min(max(self.exploration(), 0.0), 1.0)
-        if has_drawn(self):
-            return None
-        return epsilon / self.k + (1 - epsilon) * argmax_probabilities(self.values)
+        return self.epsilon * max(0.0, 1 - elapsed) if self.decay == "linear" else self.epsilon

@@ -3,10 +3,10 @@
 import math
 
 from bandit_agents.core.base import Seed
+from bandit_agents.core.horizon import Planning
 from bandit_agents.core.index import KLIndexAgent
 from bandit_agents.core.posteriors import BetaPosterior
 from bandit_agents.stationary.gittins import GaussianGittins
-from bandit_common import checks
 
 
 def budget(s: float) -> float:
@@ -34,10 +34,10 @@ class HorizonUCB(GaussianGittins):
         if variance == math.inf:
             return math.inf
         unknown = variance / self.noise_variance if variance < self.noise_variance else 1.0
-        return mean + math.sqrt(2 * variance * budget(max(0, self.horizon - self.t - 1) * unknown))
+        return mean + math.sqrt(2 * variance * budget((self.steps_left() - 1) * unknown))
 
 
-class HorizonKLUCB(BetaPosterior, KLIndexAgent):
+class HorizonKLUCB(BetaPosterior, KLIndexAgent, Planning):
     """Be optimistic about rates, the less the nearer the end.
 
     Index = max{q : (n − ½)·kl(posterior mean, q) ≤ budget(m / n)}, with n = α + β.
@@ -51,9 +51,9 @@ class HorizonKLUCB(BetaPosterior, KLIndexAgent):
 
     def __init__(self, k: int, horizon: int, seed: Seed = None) -> None:
         super().__init__(k, seed=seed)
-        self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_STEPS)
+        self.horizon = horizon
 
     def mean_and_radius(self, arm: int) -> tuple[float, float]:
         n = float(self.alpha[arm] + self.beta[arm])
-        after = max(0, self.horizon - self.t - 1)
+        after = self.steps_left() - 1
         return float(self.alpha[arm]) / n, budget(after / n) / (n - 0.5)

@@ -1,9 +1,12 @@
 """IMED: Honda & Takemura, JMLR 16, 2015."""
 
 import math
+from typing import Any
 
-from bandit_agents.core.base import UNIT_INTERVAL, Seed
+from bandit_agents.core.base import UNIT_INTERVAL
 from bandit_agents.core.index import IndexAgent
+from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.numerics.arrays import highest
 from bandit_agents.numerics.divergence import kl
 from bandit_agents.numerics.selection import Floats
 
@@ -22,25 +25,18 @@ class IMED(IndexAgent):
 
     reward_range = UNIT_INTERVAL
 
-    def __init__(self, k: int, seed: Seed = None) -> None:
-        super().__init__(k, seed)
-        self.best_mean = 0.0
-
-    def _count_reward(self, action: int, reward: float) -> None:
-        super()._count_reward(action, reward)
-        self._find_best_mean()
-
-    def _each_index(self) -> Floats:
-        self._find_best_mean()  # other code may have changed the values
-        return super()._each_index()
-
-    def _find_best_mean(self) -> None:
-        self.best_mean = 0.0
-        for arm in range(self.k):
-            self.best_mean = max(self.best_mean, float(self.values[arm]))
-
     def index(self, arm: int) -> float:
+        return self._index_against(arm, highest(self.values))
+
+    @shortcut_for("index")
+    def _arm_scores(self, x: Any) -> Floats:
+        scores, best_mean = self._room_for_scores, highest(self.values)
+        for arm in range(self.k):
+            scores[arm] = self._index_against(arm, best_mean)
+        return scores
+
+    def _index_against(self, arm: int, best_mean: float) -> float:
         n = int(self.counts[arm])
         if n == 0:
             return math.inf
-        return -(n * kl(float(self.values[arm]), self.best_mean) + math.log(n))
+        return -(n * kl(float(self.values[arm]), best_mean) + math.log(n))

@@ -4,7 +4,7 @@ import math
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.index import KLIndexAgent
-from bandit_common import checks
+from bandit_agents.core.parameters import Parameter
 
 
 class KLUCB(KLIndexAgent):
@@ -19,9 +19,11 @@ class KLUCB(KLIndexAgent):
     0.369
     """
 
+    plus = Parameter(bool)
+
     def __init__(self, k: int, plus: bool = False, seed: Seed = None) -> None:
         super().__init__(k, seed)
-        self.plus = checks.flag("plus", plus)
+        self.plus = plus
 
     def mean_and_radius(self, arm: int) -> tuple[float, float]:
         n, log_t = int(self.counts[arm]), math.log(max(1, self.t))

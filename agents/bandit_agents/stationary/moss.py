@@ -3,12 +3,13 @@
 import math
 
 from bandit_agents.core.base import Seed
+from bandit_agents.core.horizon import Planning
 from bandit_agents.core.index import IndexAgent
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.stationary.ucb import upper_confidence_bound
-from bandit_common import checks
 
 
-class MOSS(IndexAgent):
+class MOSS(IndexAgent, Planning):
     """UCB with the best worst case for a known horizon.
 
     Index = mean + 2·noise_std·√(max(0, ln(horizon / (k·n))) / n).
@@ -21,14 +22,15 @@ class MOSS(IndexAgent):
     2.146
     """
 
+    noise_std = Parameter(at_least=0)
+
     def __init__(self, k: int, horizon: int, noise_std: float = 1.0, seed: Seed = None) -> None:
         super().__init__(k, seed)
-        self.horizon = checks.integer("horizon", horizon, 1, checks.MAX_STEPS)
-        self.noise_std = checks.number("noise_std", noise_std, 0)
+        self.horizon, self.noise_std = horizon, noise_std
 
     def index(self, arm: int) -> float:
         mean, n = float(self.values[arm]), int(self.counts[arm])
         if n == 0:
             return math.inf
-        shortfall = max(1.0, self.horizon / (self.k * n))
-        return upper_confidence_bound(mean, n, shortfall, 2 * self.noise_std)
+        shortfall = (self.t + self.steps_left()) / (self.k * n)
+        return float(upper_confidence_bound(mean, n, shortfall, 2 * self.noise_std))

@@ -6,6 +6,7 @@ import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.index import IndexAgent
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import argmax_without_drawing
 from bandit_common import checks
 
@@ -23,17 +24,21 @@ class SuccessiveElimination(IndexAgent):
     [False, True]
     """
 
+    delta = Parameter(at_least=checks.SMALLEST, at_most=1)
+    noise_std = Parameter(at_least=0)
+
     def __init__(
         self, k: int, delta: float = 0.05, noise_std: float = 1.0, seed: Seed = None
     ) -> None:
         super().__init__(k, seed)
-        self.delta = checks.number("delta", delta, checks.SMALLEST, 1)
-        self.noise_std = checks.number("noise_std", noise_std, 0)
+        self.delta, self.noise_std = delta, noise_std
         self.active = np.ones(self.k, dtype=np.bool_)
         self.radii = np.full(self.k, math.inf)
 
     def index(self, arm: int) -> float:
-        return -float(self.counts[arm]) if self.active[arm] else -math.inf
+        """Where no survivor is available, the arm that lasted longest comes first."""
+        n = float(self.counts[arm])
+        return -n if self.active[arm] else -1e100 / (1 + n)
 
     def update(self, action: int, reward: float) -> None:
         bar = -math.inf

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.core.posteriors import GaussianPosterior
-from bandit_agents.numerics.highest import chance_of_highest
+from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.numerics.highest import among, chance_of_highest, chance_of_highest_beta
 from bandit_agents.numerics.selection import Floats, argmax_probabilities
 from bandit_agents.stationary.beta_draws import BetaDraws
 
@@ -25,8 +26,13 @@ class BetaThompson(BetaDraws):
     def index(self, arm: int) -> float:
         return float(self.rng.beta(self.alpha[arm], self.beta[arm]))
 
-    def _index_shortcut(self) -> Floats:
+    @shortcut_for("index")
+    def _arm_scores(self, x: Any) -> Floats:
         return self.posterior_draws()
+
+    @shortcut_for("index", "choose", "act")
+    def _arm_chances(self, x: Any) -> Floats:
+        return among(self.available, chance_of_highest_beta, self.alpha, self.beta)
 
 
 class GaussianThompson(GaussianPosterior):
@@ -46,9 +52,8 @@ class GaussianThompson(GaussianPosterior):
             return math.inf
         return float(self.means[arm]) + spread * self.rng.standard_normal()
 
-    def _probabilities(self, obs: Any) -> Floats | None:
-        if not self._written_for("_probabilities", "index"):
-            return super()._probabilities(obs)
-        if np.isinf(self.variances).any():
-            return argmax_probabilities(self.variances)
-        return chance_of_highest(self.means, np.sqrt(self.variances))
+    @shortcut_for("index", "choose", "act")
+    def _arm_chances(self, x: Any) -> Floats:
+        if np.isinf(self.variances[self.available]).any():
+            return argmax_probabilities(self._on_offer(self.variances))
+        return among(self.available, chance_of_highest, self.means, np.sqrt(self.variances))

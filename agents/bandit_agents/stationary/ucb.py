@@ -1,20 +1,22 @@
 """UCB1 and UCB1-Tuned: Auer, Cesa-Bianchi & Fischer, Machine Learning 47, 2002."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.index import IndexAgent
-from bandit_agents.numerics.arrays import inverse_roots
+from bandit_agents.core.parameters import Parameter
+from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.numerics.arrays import over_root
 from bandit_agents.numerics.selection import Floats
-from bandit_common import checks
 from bandit_common.compiling import compiled_as
 
 
-def upper_confidence_bound(mean: float, n: float, t: float, c: float) -> float:
-    """Return mean + c·√(ln t / n), which is infinite for an untried arm."""
-    return mean + c * math.sqrt(math.log(t) / n) if n > 0 else math.inf
+def upper_confidence_bound(mean: Any, n: Any, t: float, c: float) -> Any:
+    """Return mean + c·√(ln t / n), for one arm or for arrays. An untried arm's is infinite."""
+    return mean + over_root(c * math.sqrt(math.log(t)) if t > 1 else 0.0, n)
 
 
 class UCB1(IndexAgent):
@@ -29,22 +31,20 @@ class UCB1(IndexAgent):
     3.5349
     """
 
+    c = Parameter(at_least=0)
+
     def __init__(self, k: int, c: float = math.sqrt(2), seed: Seed = None) -> None:
         super().__init__(k, seed)
-        self.c = checks.number("c", c, 0)
+        self.c = c
 
     def index(self, arm: int) -> float:
-        n = int(self.counts[arm])
-        optimism = self.c * math.sqrt(math.log(max(1, self.t)))
-        return float(self.values[arm]) + optimism * (1 / math.sqrt(n)) if n > 0 else math.inf
+        return float(upper_confidence_bound(self.values[arm], self.counts[arm], self.t, self.c))
 
-    @compiled_as(IndexAgent._each_index)
-    def _index_shortcut(self) -> Floats:
+    @shortcut_for("index")
+    @compiled_as(IndexAgent._arm_scores)
+    def _arm_scores(self, x: Any) -> Floats:
         """Python is faster with all arms at once."""
-        optimism = self.c * math.sqrt(math.log(self.t)) if self.t > 1 else 0.0
-        if optimism == 0:
-            return np.where(self.counts > 0, self.values, math.inf)
-        scores: Floats = self.values + optimism * inverse_roots(self.counts)
+        scores: Floats = upper_confidence_bound(self.values, self.counts, self.t, self.c)
         return scores
 
 
@@ -75,4 +75,5 @@ class UCBTuned(IndexAgent):
             return math.inf
         variance = max(0.0, self.squares[arm] / n - mean * mean)
         variance_bound = upper_confidence_bound(variance, n, self.t, math.sqrt(2))
-        return upper_confidence_bound(mean, n, self.t, math.sqrt(min(0.25, variance_bound)))
+        c = math.sqrt(min(0.25, variance_bound))
+        return float(upper_confidence_bound(mean, n, self.t, c))

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import numpy as np
+from bandit_agents.core.choosing import Scoring
+from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.numerics.selection import Floats, any_available, random_below
 
-from bandit_agents.core.base import Agent, Seed
-from bandit_agents.numerics.selection import Floats, random_below
 
-
-class RandomAgent(Agent):
+class RandomAgent(Scoring):
     """Pull an arm at random, whatever the rewards.
 
     Each has probability 1/k.
@@ -18,11 +17,11 @@ class RandomAgent(Agent):
     [0, 1, 2]
     """
 
-    def __init__(self, k: int, seed: Seed = None) -> None:
-        super().__init__(k, seed)
-
-    def choose(self) -> int:
+    def choose(self, x: Any = None) -> int:
+        if self._masked:
+            return any_available(self.available, self.rng)
         return random_below(self.k, self.rng)
 
-    def _probabilities(self, obs: Any) -> Floats:
-        return np.full(self.k, 1 / self.k)
+    @shortcut_for("choose", "act")
+    def _arm_chances(self, x: Any) -> Floats:
+        return self.available / self.available.sum()

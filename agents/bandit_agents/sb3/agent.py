@@ -1,12 +1,12 @@
 """A trained stable-baselines3 model behind the `act`/`observe` interface."""
 
-import inspect
 from typing import Any
 
 from bandit_agents.core.base import Agent, Seed
+from bandit_agents.core.parameters import Parameter
+from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.selection import Floats, sample
-from bandit_agents.sb3_policy import Memory, TrainedPolicy
-from bandit_common import checks
+from bandit_agents.sb3.policy import Memory, TrainedPolicy
 
 
 class SB3Agent(Agent):
@@ -14,15 +14,16 @@ class SB3Agent(Agent):
 
     With `deterministic=False`, a policy such as PPO's or A2C's is sampled, from this agent's own
     `rng`. A DQN policy is always greedy. A recurrent policy remembers from one `act` to the next,
-    until `start_episode` or `reset`.
+    until `start_episode` or `reset`. Any policy keeps to a mask, whether it was trained so or not.
     """
+
+    deterministic = Parameter(bool)
 
     def __init__(self, model: Any, deterministic: bool = True, seed: Seed = None) -> None:
         self._trained = model if isinstance(model, TrainedPolicy) else TrainedPolicy(model)
         super().__init__(self.policy.action_space.n, seed)
-        self.deterministic = checks.flag("deterministic", deterministic)
-        self._arguments = ((self._trained, deterministic), {})
-        self._observation: Any = None
+        self.deterministic = deterministic
+        self._arguments = ((self._trained, deterministic), {})  # a model may refuse to be copied
         self._memory: Memory = None
 
     @property
@@ -32,25 +33,33 @@ class SB3Agent(Agent):
     @policy.setter
     def policy(self, policy: Any) -> None:
         self._trained = TrainedPolicy(policy)
+        self._arguments = ((self._trained, self.deterministic), {})
 
     def start_episode(self) -> None:
         """Clear a recurrent policy's memory."""
         self._memory = None
 
-    def act(self, obs: object = None) -> int:
-        self._observation = obs
-        return super().act()
+    def _read_context(self, obs: Any) -> None:
+        self._room_for_observation = obs
 
     def choose(self) -> int:
-        chances, self._memory = self._trained.decide(
-            self._observation, self._memory, self.deterministic
-        )
+        chances, self._memory = self._decided()
         if self.deterministic or not self._trained.can_sample:
             return int(chances.argmax())
         return sample(chances, self.rng)
 
-    def _probabilities(self, obs: Any) -> Floats:
-        return self._trained.decide(obs, self._memory, self.deterministic)[0]
+    @shortcut_for("choose", "act")
+    def _arm_chances(self, x: None) -> Floats:
+        return self._decided()[0]
+
+    def _decided(self) -> tuple[Floats, Memory]:
+        mask = self.available if self._masked else None
+        return self._trained.decide(
+            self._room_for_observation, self._memory, self.deterministic, mask
+        )
+
+    def add_arm(self) -> int:
+        raise ValueError("a trained model has a fixed number of actions")
 
     def recommend(self, obs: object = None) -> int:
         """Return the policy's likeliest action. Its memory does not change."""
@@ -68,7 +77,3 @@ class SB3Agent(Agent):
 
     def __repr__(self) -> str:
         return f"SB3Agent({type(self.policy).__name__}, deterministic={self.deterministic})"
-
-
-# Other built-in agents keep their arguments as attributes. A whole model cannot always be copied.
-SB3Agent.__init__ = inspect.unwrap(SB3Agent.__init__)  # type: ignore[method-assign]

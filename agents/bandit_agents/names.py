@@ -37,6 +37,8 @@ FACTS = (
     "pooled_noise",
     "delay",
     "d",
+    "arm_features",
+    "slate_size",
     "goal",
     "confidence_delta",
     "tolerance",
@@ -63,7 +65,7 @@ def find(name: str, rewards: str, knows_noise: bool = True) -> Factory:
     if checks.one_of("agent", name, NAMES) in FAMILIES:
         gaussian = checks.one_of("rewards", rewards, REWARDS) == "gaussian"
         name = f"{'gaussian' if gaussian else 'beta'}-{name}"
-        if name == "gaussian-thompson" and not knows_noise and "student-thompson" in AGENTS:
+        if name == "gaussian-thompson" and not knows_noise:
             name = "student-thompson"
     return AGENTS[name]
 
@@ -107,8 +109,9 @@ def make_agent(spec: str, k: int, seed: Seed = None, **facts: Any) -> Agent:
     `facts` describe the problem, and reach the agents that have a parameter of that name,
     unless the spec sets it: `horizon`, `rewards` ("gaussian", "bernoulli" or "bounded"),
     `noise_std`, `drift_std`, `switch_rate`, `feedback_every`, `prior_mean`, `prior_std`,
-    `start_std`, `changes`, `pooled_noise`, `delay`, `d`, `goal`, `confidence_delta` and
-    `tolerance`. None means unknown; a parameter that cannot be None then keeps its default.
+    `start_std`, `changes`, `pooled_noise`, `delay`, `d`, `arm_features`, `slate_size`, `goal`,
+    `confidence_delta` and `tolerance`.
+    None means unknown; a parameter that cannot be None then keeps its default.
 
     >>> make_agent("thompson", k=3, rewards="bernoulli")
     BetaThompson(k=3)

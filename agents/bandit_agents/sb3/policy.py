@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bandit_agents.numerics.selection import Floats
+from bandit_agents.numerics.selection import Floats, Mask
 
 Memory = tuple[Any, ...] | None  # of a recurrent policy; None at the start of an episode
 
@@ -30,22 +30,29 @@ class TrainedPolicy:
         if scaler is not None and scaler.norm_obs:
             self._scaling = (copy.deepcopy(scaler.obs_rms), scaler.epsilon, scaler.clip_obs)
 
-    def decide(self, obs: Any, memory: Memory, deterministic: bool) -> tuple[Floats, Memory]:
+    def decide(
+        self, obs: Any, memory: Memory, deterministic: bool, mask: Mask | None = None
+    ) -> tuple[Floats, Memory]:
         """Return the chance of each action, and the memory that follows. Nothing changes."""
         obs = self._scaled(self._checked(obs))
+        is_greedy = deterministic or not self.can_sample
         with _ONE_AT_A_TIME:
-            if deterministic or not self.can_sample:
+            if is_greedy and mask is None:
                 action, memory = self.policy.predict(obs, memory, deterministic=True)
-                chances = np.zeros(self.policy.action_space.n)
-                chances[action.item()] = 1.0
-                return chances, memory
-            return self._distribution(obs, memory)
+                return _certain(action.item(), self.policy.action_space.n), memory
+            scores, memory = self._scores(obs, memory)
+        scores = scores if mask is None else np.where(mask, scores, -np.inf)
+        if is_greedy:
+            return _certain(int(scores.argmax()), len(scores)), memory
+        chances = np.exp(scores - scores.max())
+        return chances / chances.sum(), memory
 
     @property
     def can_sample(self) -> bool:
         return hasattr(self.policy, "get_distribution")
 
-    def _distribution(self, obs: Any, memory: Memory) -> tuple[Floats, Memory]:
+    def _scores(self, obs: Any, memory: Memory) -> tuple[Floats, Memory]:
+        """Return the logarithms of the chances, or the values of a Q-network."""
         import torch
 
         self.policy.set_training_mode(False)  # dropout would draw from torch's global generator
@@ -58,10 +65,16 @@ class TrainedPolicy:
                 )
                 actions, states = self.policy.get_distribution(tensor, (hidden, cell), starts)
                 memory = tuple(state.cpu().numpy() for state in states)
+                scores = actions.distribution.logits
+            elif self.can_sample:
+                scores = self.policy.get_distribution(tensor).distribution.logits
+            elif hasattr(self.policy, "q_net"):
+                scores = self.policy.q_net(tensor)
+            elif hasattr(self.policy, "quantile_net"):
+                scores = self.policy.quantile_net(tensor).mean(dim=1)
             else:
-                actions = self.policy.get_distribution(tensor)
-            chances = actions.distribution.probs.cpu().numpy()[0].astype(np.float64)
-        return chances / chances.sum(), memory
+                raise ValueError(f"a {type(self.policy).__name__} cannot keep to a mask")
+        return scores.cpu().numpy()[0].astype(np.float64), memory
 
     def _checked(self, obs: Any) -> Any:
         space = self.policy.observation_space
@@ -89,6 +102,12 @@ class TrainedPolicy:
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Share the policy, which never learns, and which torch may refuse to copy."""
         return self
+
+
+def _certain(action: int, actions: int) -> Floats:
+    chances = np.zeros(actions)
+    chances[action] = 1.0
+    return chances
 
 
 def _member(space: Any, obs: Any) -> Any:

@@ -1,0 +1,89 @@
+"""Checks on what an agent is given, whose errors name the cause."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from bandit_agents.numerics.selection import Floats, Mask
+from bandit_common import checks
+from bandit_common.errors import BadArgumentError
+
+ONE_ARM = "one arm"
+LARGEST_FEATURE = 1e50  # a regression multiplies up to four of them
+
+
+def reward(agent: Any, given: object) -> float:
+    paid = checks.plain(given)
+    paid = int(paid) if isinstance(paid, bool) else paid
+    return checks.number(f"a reward for {type(agent).__name__}", paid, *agent.reward_range)
+
+
+def chance(given: object) -> float:
+    return checks.number("probability", given, checks.SMALLEST, 1)
+
+
+def context(agent: Any, obs: Any) -> Floats:
+    """Return a copy of `obs`, which is d numbers or a row of d for each arm."""
+    try:
+        given = np.asarray(obs)
+        if given.dtype.hasobject:  # such as a DataFrame's row of mixed types
+            given = np.array(given.tolist())
+        x = given.astype(np.float64, order="C") if given.dtype.kind in "biuf" else None
+    except (TypeError, ValueError, OverflowError):
+        x = None
+    if x is None or x.ndim not in (1, 2) or x.shape[-1] != agent.d or x.size == 0:
+        what = f"{obs!r:.100}" if x is None or x.ndim == 0 else f"one of shape {x.shape}"
+        raise BadArgumentError(
+            f"{type(agent).__name__} needs obs, a context of d = {agent.d} numbers or a row of "
+            f"{agent.d} for each arm, not {what}",
+            "obs",
+        )
+    if not np.abs(x).max() <= LARGEST_FEATURE:
+        place = int(np.argmin(np.abs(x) <= LARGEST_FEATURE))
+        name = f"feature {place % agent.d} of the context"
+        checks.number(name, x.flat[place], -LARGEST_FEATURE, LARGEST_FEATURE)
+    return x
+
+
+def arms(agent: Any, x: Floats | None) -> int:
+    """Return the number of arms in this round. Where arms have features, each row is one."""
+    return len(x) if x is not None and x.ndim == 2 else int(agent.k)
+
+
+def mask(agent: Any, x: Floats | None, available: Any) -> Mask | None:
+    """Return which arms the round offers, or None if that is the agent's k arms."""
+    offered = arms(agent, x)
+    if available is None:
+        return None if offered == agent.k else np.ones(offered, dtype=np.bool_)
+    if agent.picks != ONE_ARM:
+        raise BadArgumentError(f"{type(agent).__name__} picks {agent.picks}, and takes no mask")
+    return checks.mask("available", available, offered)
+
+
+@contextmanager
+def offered(agent: Any, mask: Mask) -> Iterator[None]:
+    """Show the agent a copy of the mask meanwhile."""
+    before = agent.available, agent._masked
+    agent.available, agent._masked = mask.copy(), True
+    try:
+        yield
+    finally:
+        agent.available, agent._masked = before
+
+
+def allowed(agent: Any, action: object, mask: Mask) -> int:
+    arm: int = agent._legal_action(action, len(mask), "the action of {}")
+    if not mask[arm]:
+        raise ValueError(
+            f"{type(agent).__name__} chose arm {arm}, which is not available; "
+            "its choose must pick an arm that self.available allows"
+        )
+    return arm
+
+
+def batch_shape(observation: Any) -> tuple[int, ...]:
+    """Integers are `Discrete` observations, one for each row; other numbers form vectors."""
+    given = np.asarray(observation)
+    return given.shape if given.dtype.kind in "iu" and given.ndim <= 1 else given.shape[:-1]

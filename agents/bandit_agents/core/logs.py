@@ -1,0 +1,78 @@
+"""Learning from the rows of a log: from all of them, or from none."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bandit_common import checks
+from bandit_common.errors import BadArgumentError
+
+
+def fit(agent: Any, actions: Any, rewards: Any, contexts: Any, probabilities: Any) -> None:
+    lengths = {"actions": _length("actions", actions), "rewards": _length("rewards", rewards)}
+    optional = {"contexts": contexts, "probabilities": probabilities}
+    lengths |= {name: _length(name, v) for name, v in optional.items() if v is not None}
+    if len(set(lengths.values())) > 1:
+        found = ", ".join(f"{length:,} {name}" for name, length in lengths.items())
+        raise BadArgumentError(f"a log needs one of each for every row, and this has {found}")
+    actions, rewards = _arms(_column(actions)), _column(rewards)
+    chances = None if probabilities is None else _column(probabilities)
+    if (
+        _all_between(actions, "iu", 0, agent.k - 1)
+        and _all_between(rewards, "biuf", *agent.reward_range)
+        and (chances is None or _all_between(chances, "iuf", checks.SMALLEST, 1))
+        and agent._learn_in_bulk(actions.astype(np.int64), rewards.astype(np.float64))
+    ):
+        agent._logged += len(actions)
+    else:
+        _observe_each(agent, actions, rewards, contexts, chances)
+
+
+def _length(name: str, values: Any) -> int:
+    if isinstance(values, str | dict | set) or not hasattr(values, "__len__"):
+        raise BadArgumentError(f"{name} must have a value for each row, not {values!r:.100}", name)
+    return len(values)
+
+
+def _column(values: Any) -> NDArray[Any]:
+    """Cells that are no numbers stay as they are, so that the right row is named."""
+    column = np.asarray(values)
+    return column if column.dtype.kind in "biuf" else np.asarray(values, dtype=object)
+
+
+def _arms(actions: NDArray[Any]) -> NDArray[Any]:
+    """A table's column of arms turns into floats as soon as one cell is missing."""
+    if actions.dtype.kind != "f":
+        return actions
+    whole = (np.abs(actions) < 2**53) & (actions == np.floor(actions))
+    if whole.all():
+        return actions.astype(np.int64)
+    mixed = actions.astype(object)
+    mixed[whole] = actions[whole].astype(np.int64)
+    return mixed
+
+
+def _all_between(column: NDArray[Any], kinds: str, low: float, high: float) -> bool:
+    is_numbers = column.ndim == 1 and column.size > 0 and column.dtype.kind in kinds
+    return is_numbers and low <= float(column.min()) and float(column.max()) <= high
+
+
+def _observe_each(agent: Any, actions: Any, rewards: Any, contexts: Any, chances: Any) -> None:
+    before = copy.deepcopy(vars(agent), {id(agent): agent})
+    rows = contexts if contexts is None or isinstance(contexts, list) else np.asarray(contexts)
+    row = 0
+    try:
+        for row, pull in enumerate(zip(actions.tolist(), rewards.tolist(), strict=True)):
+            more = () if rows is None else (rows[row],)
+            agent._logged += 1
+            if chances is None:
+                agent.observe(*pull, *more)
+            else:
+                agent.observe(*pull, *more, probability=chances[row])
+    except BaseException as error:
+        agent.__dict__ = before
+        if isinstance(error, ValueError):
+            raise BadArgumentError(f"row {row} (from 0) of the log: {error}") from error
+        raise

@@ -1,0 +1,89 @@
+"""Ranking several arms for one step, and learning from those that were seen."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from bandit_agents.core import inputs
+from bandit_agents.core.parameters import marking
+from bandit_agents.numerics.selection import Floats, Ints
+from bandit_common import checks
+from bandit_common.errors import BadArgumentError
+
+
+def fill(agent: Any, x: Any, slate: Ints) -> None:
+    agent._fill_slate(x, slate)
+    for place in range(len(slate)):
+        agent._await_reward(x, int(slate[place]))
+
+
+def learn(agent: Any, x: Any, slate: Ints, outcomes: Floats, chances: Floats) -> None:
+    seen = 0
+    for place in range(len(slate)):
+        arm, outcome = int(slate[place]), float(outcomes[place])
+        agent._match_pull(arm, float(chances[place]))
+        if not math.isnan(outcome):
+            if seen == 0:
+                agent.t += 1
+            else:
+                agent._extra_rewards += 1
+            seen += 1
+            agent._learn_from(x, arm, outcome)
+
+
+def why_it_cannot_rank(agent: Any) -> str | None:
+    if agent.picks != inputs.ONE_ARM:
+        return f"it picks {agent.picks}"
+    for single, several in (("act", "rank"), ("observe", "observe_slate")):
+        for base in type(agent).__mro__:
+            if several in vars(base):
+                break
+            if single in vars(base):
+                return f"it overrides {single}, which {several} does not call"
+    return None
+
+
+def rank(agent: Any, obs: object, n: int, available: Any) -> list[int]:
+    _require_ranking(agent)
+    x = agent._read_context(obs)
+    mask = inputs.mask(agent, x, available)
+    mask = np.ones(agent.k, dtype=np.bool_) if mask is None else mask
+    n = checks.integer("n, for the available arms,", n, 1, int(np.count_nonzero(mask)))
+    slate, agent._has_acted = np.zeros(n, dtype=np.int64), True
+    with inputs.offered(agent, mask):
+        _fill_at_play(agent, x, slate)
+    ranked: list[int] = slate.tolist()
+    return ranked
+
+
+def observe(agent: Any, slate: Any, outcomes: Any, obs: object, probabilities: Any) -> None:
+    _require_ranking(agent)
+    x = agent._read_context(obs)
+    arms = checks.slate(slate, inputs.arms(agent, x))
+    paid = _one_each("outcomes", outcomes, len(arms))
+    paid = [math.nan if p is None or p != p else inputs.reward(agent, p) for p in paid]
+    if len(set(arms)) < len(arms):  # the agent's own slates never repeat an arm
+        raise BadArgumentError(f"a slate must hold different arms, not {arms}", "action")
+    chances = [math.nan] * len(arms)
+    if probabilities is not None:
+        chances = list(map(inputs.chance, _one_each("probabilities", probabilities, len(arms))))
+    for arm, chance in zip(arms, chances, strict=True):
+        agent._check_pull(arm, chance)
+    _learn_at_play(agent, x, arms, paid, chances)
+
+
+_fill_at_play, _learn_at_play = marking("_playing", fill), marking("_playing", learn)
+
+
+def _require_ranking(agent: Any) -> None:
+    if reason := why_it_cannot_rank(agent):
+        raise ValueError(f"{type(agent).__name__} cannot rank arms: {reason}")
+
+
+def _one_each(name: str, values: Any, arms: int) -> list[Any]:
+    if np.shape(values) != (arms,):
+        raise BadArgumentError(
+            f"{name} must have one value for each of the slate's {arms} arms, not {values!r:.100}"
+        )
+    return list(values)

@@ -1,0 +1,1 @@
+"""Trained stable-baselines3 models as agents."""
