@@ -7,9 +7,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from gym_bandits.envs.arms import Arms
-from gym_bandits.envs.contextual import ContextualArms
+from gym_bandits.envs.contextual import ContextualArms, FeatureArms
 from gym_bandits.envs.env import BanditEnv
 from gym_bandits.envs.history import HistoryObservation
+from gym_bandits.envs.slates import CascadeArms, SlateArms
 from gym_bandits.envs.table import register as _register
 
 if TYPE_CHECKING:
@@ -41,12 +42,15 @@ __all__ = [
     "AgentResult",
     "Arms",
     "BanditEnv",
+    "CascadeArms",
     "ContextualArms",
+    "FeatureArms",
     "HistoryObservation",
     "Identification",
     "Result",
     "SB3Learner",
     "Scan",
+    "SlateArms",
     "Sweep",
     "allocate",
     "animate",

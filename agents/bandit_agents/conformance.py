@@ -213,8 +213,7 @@ class _Trial:
             x, before = practice.context(agent, luck, self.by_row), agent.counts.sum()
             slate, seen = agent.rank(*x, n=size), luck.integers(1, size + 1)
             _require(len(set(slate)) == size, f"it ranked {slate}")
-            outcomes = np.where(np.arange(size) < seen, luck.random(size) < 0.5, math.nan)
-            agent.observe_slate(slate, outcomes, *x)
+            agent.observe_slate(slate, luck.random(size) < 0.5, *x, seen=np.arange(size) < seen)
             _require(agent.counts.sum() == before + seen, f"counts are {agent.counts}")
 
     RULES = (owns, counts, repeats, seeds, resets, copies, waits, refuses, predicts, saves)

@@ -15,7 +15,3 @@ class CannotCompileError(ValueError):
 
 class StoredFileError(ValueError):
     """A saved file is damaged, of another kind, or from a newer release."""
-
-
-class ModelWarning(UserWarning):
-    """A user's reward model seems not to do what it says. A result's notes repeat it."""

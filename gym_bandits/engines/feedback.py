@@ -7,6 +7,7 @@ import numpy as np
 
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
+from gym_bandits.envs.kinds.pulls import Pulls
 
 MAX_WAIT = 10_000_000  # for a batch, and for a lag
 MAX_WAITING_NUMBERS = 100_000_000
@@ -62,31 +63,33 @@ class Timing(NamedTuple):
 
 
 class Immediate:
-    def hand_over(self, agent: Any, action: Any, reward: float, context: Any) -> None:
-        agent.observe(action, reward, context)
+    def hand_over(
+        self, kind: Any, agent: Any, action: Any, outcome: Any, obs: Any, chance: Any
+    ) -> None:
+        kind.tell(agent, action, outcome, obs, chance)
 
 
 class Late:
-    """Keeps each waiting pull with its context, in a list for the step at which it is due.
+    """Keeps each waiting pull with its context and chance, in a list for the step when it is due.
 
-    Pulls and lists both sit in rings that are as long as the longest wait. `shapes` are those of
-    an action and a context, for compiled code; without them any objects will do.
+    Pulls and lists both sit in rings that are as long as the longest wait. Compiled code needs the
+    `kind`, for their shapes; without it any objects will do.
     """
 
     rng: np.random.Generator
 
-    def __init__(
-        self, timing: Timing, steps: int, shapes: tuple[tuple[int, ...], int] | None = None
-    ) -> None:
+    def __init__(self, timing: Timing, steps: int, kind: Pulls | None = None) -> None:
         self.batch, self.longest_lag, self.random = timing.batch, timing.longest_lag, timing.random
         self.log_staying = math.log(timing.lag / (timing.lag + 1)) if timing.random else 0.0
         self.steps, self.step = steps, 0
         self.slots = slots = timing.most_waiting(steps)
-        self.actions = (
-            np.zeros((slots, *shapes[0]), np.int64) if shapes else np.empty(slots, object)
-        )
-        self.contexts = np.zeros((slots, shapes[1])) if shapes else np.empty(slots, object)
-        self.rewards = np.zeros(slots)
+        if kind is None:
+            rings = [np.empty(slots, object) for _ in range(4)]
+        else:
+            action, outcome = map(np.asarray, kind.example())
+            examples = action.astype(np.int64), outcome, np.zeros(kind.shape or ()), outcome
+            rings = [np.zeros((slots, *each.shape), each.dtype) for each in examples]
+        self.actions, self.outcomes, self.contexts, self.chances = rings
         self.first, self.last, self.following = (np.full(slots, _NONE, np.int32) for _ in range(3))
 
     def lag(self) -> int:
@@ -94,17 +97,21 @@ class Late:
             return self.longest_lag
         return min(int(math.log1p(-self.rng.random()) / self.log_staying), self.longest_lag)
 
-    def hand_over(self, agent: Any, action: Any, reward: float, context: Any) -> None:
+    def hand_over(
+        self, kind: Any, agent: Any, action: Any, outcome: Any, obs: Any, chance: Any
+    ) -> None:
         now = self.step % self.slots
         ready = self.step + self.lag()
         due = ready + self.batch - 1 - ready % self.batch
         if due < self.steps:
-            self.actions[now], self.rewards[now], self.contexts[now] = action, reward, context
+            self.actions[now], self.outcomes[now] = action, outcome
+            self.contexts[now], self.chances[now] = obs, chance
             self.append(now, due % self.slots)
         self.step += 1
         slot, self.first[now] = self.first[now], _NONE
         while slot != _NONE:
-            agent.observe(self.actions[slot], float(self.rewards[slot]), self.contexts[slot])
+            outcome_then, chance_then = self.outcomes[slot], self.chances[slot]
+            kind.tell(agent, self.actions[slot], outcome_then, self.contexts[slot], chance_then)
             slot = self.following[slot]
 
     def append(self, slot: int, due: int) -> None:

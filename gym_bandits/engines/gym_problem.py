@@ -1,12 +1,17 @@
 """Any Gymnasium environment as a problem for the loop, so that its wrappers count."""
 
+import copy
 import math
 from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
+from bandit_common import checks
+from gym_bandits.envs import audit
 from gym_bandits.envs.env import BanditEnv
+from gym_bandits.envs.kinds.pulls import Pulls
 
 Env = gym.Env[Any, Any]
 
@@ -15,13 +20,35 @@ def arms_of(env: Env) -> int:
     """Return the number of arms, or raise an error if the actions are no arms."""
     space = getattr(env, "action_space", None)
     bandit = getattr(env, "unwrapped", None)
-    if isinstance(bandit, BanditEnv) and bandit.arms.kind == "duels":
+    if isinstance(bandit, BanditEnv) and bandit.action_space.shape and bandit.action_space == space:
         return bandit.k
     if not isinstance(space, gym.spaces.Discrete):
         raise ValueError(f"env must be an environment with Discrete actions, not {space or env!r}")
     if not isinstance(env, gym.Env):
         raise ValueError(f"env must be one Gymnasium environment, not a {type(env).__name__}")
     return int(space.n)
+
+
+def kind_of(env: Env, observations_vary: bool = False, masks: bool = False) -> Pulls:
+    """Return the kind of problem that an agent meets outside all wrappers."""
+    k, space, bandit = arms_of(env), env.observation_space, env.unwrapped
+    if isinstance(bandit, BanditEnv):
+        kind = copy.copy(bandit.kind)
+        kind.k, kind.masks = k, kind.masks or masks
+    else:
+        kind = Pulls(k, has_contexts=observations_vary, masks=masks)
+    has_rows = isinstance(space, gym.spaces.Box) and len(space.shape) == 2 and space.shape[0] == k
+    length = context_length(space)
+    kind.shape = space.shape if has_rows else None if length is None else (length,)
+    return kind
+
+
+def context_length(space: gym.Space[Any]) -> int | None:
+    """Return the length of a flattened observation, or None if it has none."""
+    try:
+        return gym.spaces.flatdim(space)
+    except (ValueError, NotImplementedError):
+        return None
 
 
 def first_action(env: Env) -> int:
@@ -43,17 +70,27 @@ class GymProblem:
         self.env, self.first_action = env, first_action(env)
         self.on_new_episode: Callable[[], object] = lambda: None
         self.seen_as: Callable[[Any], Any] | None = None
-        self.observation, _ = env.reset(seed=seed)
+        self.observation, self.info = env.reset(seed=seed)
         self.terminated = self.truncated = self.rewards_changed = False
-        self.info: dict[str, Any] = {}
+        self._k, self._action_masks = arms_of(env), _mask_method(env)
 
-    def context(self) -> Any:
+    def next_round(self) -> tuple[Any, Any]:
         # Not at once after the last step: a reset may draw a new problem.
         if self.terminated or self.truncated:
-            self.observation, _ = self.env.reset()
+            self.observation, self.info = self.env.reset()
             self.terminated = self.truncated = False
             self.on_new_episode()
-        return self.seen_as(self.observation) if self.seen_as else self.observation
+        obs = self.seen_as(self.observation) if self.seen_as else self.observation
+        return obs, self._available() if self._action_masks or "action_mask" in self.info else None
+
+    def _available(self) -> Any:
+        """Where the environment tells its mask in both ways, an arm must be in both."""
+        available = np.ones(self._k, dtype=np.bool_)
+        if "action_mask" in self.info:
+            available &= checks.mask('info["action_mask"]', self.info["action_mask"], self._k)
+        if self._action_masks:
+            available &= checks.mask("action_masks()", self._action_masks(), self._k)
+        return available
 
     def step(self, action: Any) -> tuple[float, float]:
         if self.first_action:
@@ -69,12 +106,27 @@ class GymProblem:
         return self.env.unwrapped.arms.means  # type: ignore[attr-defined]
 
     @property
-    def best(self) -> Any:
-        return self.env.unwrapped.arms.best  # type: ignore[attr-defined]
+    def outcomes(self) -> Any:
+        return np.where(self.info["seen"], self.info["outcomes"], math.nan)
+
+    def simple_regret(self, arm: int) -> Any:
+        return self.env.unwrapped.arms.simple_regret(arm)  # type: ignore[attr-defined]
 
     def best_fixed_total(self) -> float:
         bandit = self.env.unwrapped
         return bandit.arms.best_fixed_total() if isinstance(bandit, BanditEnv) else math.nan
+
+    def audit_of_run(self) -> Any:
+        bandit = self.env.unwrapped
+        return bandit.arms.audit_of_run() if isinstance(bandit, BanditEnv) else audit.blank(0)
+
+
+def _mask_method(env: Env) -> Callable[[], Any] | None:
+    """Return the outermost `action_masks`, but not ours, which repeats what `info` says."""
+    while not hasattr(env, "action_masks") and isinstance(env, gym.Wrapper):
+        env = env.env
+    method: Any = getattr(env, "action_masks", None)
+    return None if getattr(method, "__func__", None) is BanditEnv.action_masks else method
 
 
 class WatchedProblem(GymProblem):

@@ -1,10 +1,11 @@
 """The one loop. It is plain Python, and the compiled engine compiles this very function.
 
-Its four parts vary apart from each other:
+Its five parts vary apart from each other:
 
 - the *agent* acts and observes;
 - the *problem* is a reward model, an adapter around a Gymnasium environment, or a log;
-- the *feedback* hands rewards to the agent, at once or late;
+- the *kind* knows what an action is, and what the agent is told of it;
+- the *feedback* hands that to the agent, at once or late;
 - the *tracker* keeps the score, and may end the run early.
 """
 
@@ -13,14 +14,14 @@ from typing import Any
 from gym_bandits.engines.progress import Progress, count_pull
 
 
-def run(agent: Any, problem: Any, feedback: Any, tracker: Any, progress: Progress) -> None:
+def run(agent: Any, problem: Any, kind: Any, feedback: Any, tracker: Any, progress: Progress) -> None:
     for _ in range(tracker.steps):
         count_pull(progress)
-        context = problem.context()
-        action = agent.act(context)
+        obs, available = problem.next_round()
+        action, chance = kind.ask(agent, obs, available)
         reward, gap = problem.step(action)
-        tracker.record(action, reward, gap)
-        feedback.hand_over(agent, action, reward, context)
+        tracker.record(kind, action, reward, gap)
+        feedback.hand_over(kind, agent, action, kind.outcome(problem, reward), obs, chance)
         if tracker.done():
             break
-    tracker.end_run(agent, problem)
+    tracker.finish(agent, problem)

@@ -9,10 +9,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
-from gym_bandits.envs import models, own_model
+from gym_bandits.envs import models, own_model, sleeping
 from gym_bandits.envs.arms import Arms
+from gym_bandits.envs.kinds.pulls import Pulls
 
-COMMON_ARGUMENTS = ("k", "means", "problem_seed", "resample", "render_mode", "arm_names")
+COMMON_ARGUMENTS = ("k", "means", "problem_seed", "resample", "awake", "render_mode", "arm_names")
 MODEL_NAMES = [module.name for module in pkgutil.iter_modules(models.__path__)]
 
 Model = str | type[Arms]
@@ -48,12 +49,24 @@ def build(
 ) -> Arms:
     cls, own = find_model(model), model_arguments(model)
     users = not own_model.is_built_in(cls)
-    if users and cls.kind == "contexts":
-        own.setdefault("d", None)
+    if users:
+        own = dict.fromkeys(own_model.sizes_of(cls)) | own
+    arguments = dict(arguments)
+    awake = None if "awake" in own else arguments.pop("awake", None)
     if not any(p.kind is p.VAR_KEYWORD for p in inspect.signature(cls).parameters.values()):
         for name in arguments:
             checks.one_of("environment argument", name, [*COMMON_ARGUMENTS, *own])
     for name, default in own.items():
         if default is inspect.Parameter.empty and name not in arguments:
             raise ValueError(f"{cls.__name__} needs a value for {name}")
-    return own_model.build(cls, k, means, arguments) if users else cls(k, means, **arguments)
+    arms = own_model.build(cls, k, means, arguments) if users else cls(k, means, **arguments)
+    if not users:
+        arms.changes = arms._advances
+    kind = arms.problem_kind()
+    if awake is not None and arms._masks:
+        raise ValueError(f"{cls.__name__} draws its own available arms, so drop awake")
+    if awake is not None:
+        arms._masks, arms._awake = True, sleeping.checked(awake, arms.k, kind.size)
+    if arms._masks and kind.picks != Pulls.picks:
+        raise ValueError(f"there are no masks on {kind.name}, so drop awake")
+    return arms

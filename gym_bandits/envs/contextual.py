@@ -7,27 +7,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
+from bandit_common.arrays import Floats
 from bandit_common.compiling import compiled_as
 from gym_bandits.envs.arms import Arms
-from gym_bandits.envs.guards import Floats, check_context
+from gym_bandits.envs.draws import fill_normal
+from gym_bandits.envs.guards import check_context
 
 MAX_ARMS_TIMES_FEATURES = 1_000_000
 LARGEST_FEATURE = float(np.finfo(np.float32).max)
 
 
-def _fill_normal_by_loop(values: Floats, std: float, rng: np.random.Generator) -> None:
-    for i in range(len(values)):
-        values[i] = std * rng.standard_normal()
-
-
-@compiled_as(_fill_normal_by_loop)
-def fill_normal(values: Floats, std: float, rng: np.random.Generator) -> None:
-    values[:] = std * rng.standard_normal(len(values))
-
-
 def _round_by_loop(x: Floats, rounded: Floats) -> None:
-    for i in range(len(rounded)):
-        rounded[i] = np.float32(x[i])
+    for i in range(rounded.size):
+        rounded.flat[i] = np.float32(x.flat[i])
 
 
 @compiled_as(_round_by_loop)
@@ -57,11 +49,8 @@ class ContextualArms(Arms):
         context_range: The lowest and the highest value of a feature.
     """
 
-    kind = "contexts"
     d = 10
-    changes = True
     context_range = (-LARGEST_FEATURE, LARGEST_FEATURE)
-    context_rng: np.random.Generator
 
     def __init__(
         self, k: int | None = None, means: ArrayLike | None = None, d: int | None = None
@@ -71,7 +60,11 @@ class ContextualArms(Arms):
         super().__init__(k)
         self.d = checks.integer("d", self.d if d is None else d, 1, MAX_ARMS_TIMES_FEATURES)
         checks.integer("k·d, arms times features,", self.k * self.d, 1, MAX_ARMS_TIMES_FEATURES)
-        self._drawn, self._context = np.zeros(self.d), np.zeros(self.d)
+        self._drawn, self._context = (np.zeros(self._context_shape()) for _ in range(2))
+        self._watched = True
+
+    def _context_shape(self) -> tuple[int, ...]:
+        return (self.d,)
 
     def draw_context(self, rng: np.random.Generator) -> Floats:
         """Draw `d` numbers from `rng`."""
@@ -93,13 +86,42 @@ class ContextualArms(Arms):
     def start(self) -> None:
         self.draw_problem()
 
-    def context(self) -> Floats:
+    def _draw_round(self) -> None:
         """Draw the next context, and set the means for it."""
         x = np.asarray(self.draw_context(self.context_rng))
         if self._guarded:
-            check_context(x, self.d, self.context_range)
+            check_context(x, self._context, self.context_range)
         # Observations are float32, and the means must be those of what the agent sees.
         _round_to_float32(x, self._context)
         self.set_means(self._context)
-        self.find_best()
-        return self._context
+        self._note_means()
+
+    def _move_on(self) -> None:
+        self._unsettled += 1
+        if self._advances:
+            self.advance()
+
+
+class FeatureArms(ContextualArms):
+    """A reward model whose arms have features. Write `mean` and `pull`, as for `ContextualArms`.
+
+    The observation has a row of `d` features for each arm, and `mean` gets the arm's own row. The
+    rows are drawn anew from N(0, I/d) at each step, unless you write `draw_context`.
+
+    >>> from gym_bandits import BanditEnv
+    >>> class Cheapest(FeatureArms):
+    ...     def mean(self, arm, x):
+    ...         return -x[0]
+    ...
+    ...     def pull(self, arm, noise):
+    ...         return self.means[arm] + noise.normal()
+    >>> BanditEnv(Cheapest, k=4, d=2).reset(seed=0)[0].shape
+    (4, 2)
+    """
+
+    def _context_shape(self) -> tuple[int, ...]:
+        return self.k, self.d
+
+    def set_means(self, x: Floats) -> None:
+        for arm in range(self.k):
+            self.means[arm] = self.mean(arm, x[arm])

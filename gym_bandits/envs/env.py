@@ -1,9 +1,7 @@
 """The Gymnasium shell around every reward model."""
 
 import copy
-import warnings
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 import gymnasium as gym
@@ -11,19 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bandit_common import checks
-from bandit_common.errors import ModelWarning
 from gym_bandits.envs import assembly, own_model, rendering
 from gym_bandits.envs.arms import Arms
-from gym_bandits.envs.attribute_use import Use, use_of
 from gym_bandits.envs.contextual import ContextualArms
 from gym_bandits.envs.older_ids import chances_and_payouts
 from gym_bandits.envs.sharing import copy_state
-from gym_bandits.envs.trial import Trial
 
 Observation = NDArray[np.float32]
 
-# A Box, because Discrete(1) breaks VecNormalize; not 0, which would never reach a weight.
-_OBSERVATION = np.ones(1, dtype=np.float32)
 # Apart from the noise and from agents, whatever their seeds.
 _PROBLEM_STREAM, _CONTEXT_STREAM = (2,), (7,)
 
@@ -39,10 +32,11 @@ def _generator(seed: int | None, stream: tuple[int]) -> np.random.Generator:
 class BanditEnv(gym.Env[Observation, Any]):
     """A bandit. Build one with `gymnasium.make` and an id, or from a subclass of `Arms`.
 
-    Action space: `Discrete(k)`, the arm to pull; for duels `MultiDiscrete([k, k])`.
+    Action space: `Discrete(k)`, the arm to pull; for duels and slates, a `MultiDiscrete` of arms.
     Observation: the context, or `[1.0]` if the model has none.
     Reward: drawn by the reward model.
-    Info: `regret` (the best mean minus the pulled arm's) and `optimal`, as of the pull.
+    Info: `regret` (the best mean minus the pulled arm's) and `optimal`, as of the pull. Where
+    arms come and go, `action_mask` is for the next one. Slates add `outcomes` and `seen`.
     Episode end: by the id's time limit, or after each pull with `single_pull`.
 
     Args:
@@ -51,6 +45,7 @@ class BanditEnv(gym.Env[Observation, Any]):
         means: The arms' means at the start, in place of random ones.
         problem_seed: Chooses the problem: the means, and how they change.
         resample: Draw a new problem at every reset, from the reset seed.
+        awake: The chance that each arm is available at each step. By default there is no mask.
         arm_names: Names for rendering and reports.
     """
 
@@ -88,31 +83,19 @@ class BanditEnv(gym.Env[Observation, Any]):
         self.arm_names = None if arm_names is None else tuple(map(str, arm_names))
         if self.arm_names is not None and len(self.arm_names) != self.k:
             raise ValueError(f"{len(self.arm_names)} arm_names do not match the {self.k} arms")
-        self._duels, self._contextual = arms.kind == "duels", isinstance(arms, ContextualArms)
-        self.action_space = (
-            gym.spaces.MultiDiscrete([self.k] * 2) if self._duels else gym.spaces.Discrete(self.k)
-        )
+        self.reach = None if own_model.is_built_in(type(arms)) else own_model.try_out(arms)
+        self.kind = kind = arms.problem_kind()
+        self.action_space = kind.action_space()
         low, high = arms.context_range if isinstance(arms, ContextualArms) else (0, 1)
-        self.observation_space = gym.spaces.Box(low, high, (arms.d,), np.float32)
+        self.observation_space = gym.spaces.Box(low, high, kind.shape, np.float32)
+        self._rounds_differ = kind.has_contexts or kind.masks
+        self._is_plain = kind.has_one_best_arm
         self._fresh = copy.deepcopy(arms)
         self._pinned = False
         self._pinned_streams: tuple[np.random.Generator, ...] = ()
-        self._context_rng = _generator(None, _CONTEXT_STREAM) if self._contextual else None
-        self._observation, self._shown_by_reset = _OBSERVATION, False
+        self._context_rng = _generator(self.np_random_seed, _CONTEXT_STREAM)
+        self._at_start: dict[str, Any] = {}
         self.start_problem(problem_generator(self.problem_seed))
-        if not own_model.is_built_in(type(arms)):
-            self._try_model()
-
-    def _try_model(self) -> None:
-        trial = Trial(self.arms)
-        findings = tuple(trial.findings())
-        changes = trial.means_moved or own_model.has_other_way_to_means(self.arms)
-        for arms in (self.arms, self._fresh):
-            arms._findings, arms._seen_to_change = findings, trial.means_moved
-            arms.changes = arms._watched = arms.changes or changes
-        for finding in findings:
-            if finding.startswith("Warning: "):
-                warnings.warn(finding.removeprefix("Warning: "), ModelWarning, stacklevel=3)
 
     @property
     def means(self) -> NDArray[np.float64]:
@@ -143,9 +126,7 @@ class BanditEnv(gym.Env[Observation, Any]):
         """Return a copy of the reward model as its `__init__` left it, with spare generators."""
         self._keep_edits()
         arms = copy.deepcopy(self._fresh)
-        arms.rng, arms.noise = problem_generator(0), problem_generator(1)
-        if isinstance(arms, ContextualArms):
-            arms.context_rng = problem_generator(2)
+        arms.rng, arms.noise, arms.context_rng = map(problem_generator, range(3))
         return arms
 
     def pin(
@@ -162,24 +143,31 @@ class BanditEnv(gym.Env[Observation, Any]):
         self._keep_edits()
         copy_state(self._fresh, self.arms, {})
         self.arms.rng, self.arms.noise = rng, self.np_random
-        if isinstance(self.arms, ContextualArms) and self._context_rng is not None:
-            self.arms.context_rng = self._context_rng
+        self.arms.context_rng = self._context_rng
         self.arms.start()
         self._pulls = [0] * self.k
-        self._next_context()
+        self._next_round()
+        self._at_start = dict(vars(self.arms))
 
     def _keep_edits(self) -> None:
-        """Let `env.arms.rate = 2` outlast a start, if the model itself never sets that number."""
-        for name, value in vars(self.arms).items():
-            if isinstance(value, int | float | str) and value is not vars(self._fresh).get(name):
-                model: type = type(self.arms)
-                use = _use_in_runs(model)
-                if name not in use.assigned and not use.escapes:
+        """Let `env.arms.rate = 2` outlast a start, if it came before the problem's first pull."""
+        if self._at_start and not any(self._pulls):
+            for name, value in vars(self.arms).items():
+                if isinstance(value, int | float | str) and value is not self._at_start.get(name):
                     setattr(self._fresh, name, value)
 
-    def _next_context(self) -> None:
-        self._observation = self.arms.context().astype(np.float32)
-        self._shown_by_reset = False
+    def _next_round(self) -> None:
+        context, self._available = self.arms.next_round()
+        self._observation, self._shown_by_reset = context.astype(np.float32), False
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Return which actions are available, in the form that sb3-contrib's MaskablePPO takes."""
+        available = np.ones(self.k, np.bool_) if self._available is None else self._available
+        mask: NDArray[np.bool_] = self.kind.action_mask(available)
+        return mask
+
+    def _mask_info(self) -> dict[str, Any]:
+        return {} if self._available is None else {"action_mask": self._available.astype(np.int8)}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -189,40 +177,47 @@ class BanditEnv(gym.Env[Observation, Any]):
                 f"reset takes no options, but got {options!r:.100}. "
                 "Give means and other arguments when you make the environment."
             )
-        seed = None if seed is None else checks.integer("seed", seed, 0, 2**64 - 1)
+        seed = None if seed is None else checks.integer("seed", seed, 0, 2**128)
         if self._pinned_streams:
             problem, self.np_random, self._context_rng = self._pinned_streams
             self._pinned_streams = ()
             self.start_problem(problem)
         elif not self._pinned:
             super().reset(seed=seed)
-            if seed is not None and self._contextual:
+            if seed is not None and self._rounds_differ:
                 self._context_rng = _generator(seed, _CONTEXT_STREAM)
             if self.resample:
                 self.start_problem(problem_generator(int(self.np_random.integers(2**63))))
             elif seed is not None:
                 # Only when seeded: rewinding at an auto-reset would hide a jump in drifting means.
                 self.start_problem(problem_generator(self.problem_seed))
-            elif self._contextual and self._shown_by_reset:
-                self._next_context()
+            elif self._rounds_differ and self._shown_by_reset:
+                self._keep_edits()
+                self._next_round()
+                self._at_start = dict(vars(self.arms))
         self._shown_by_reset = True
-        return self._observation.copy(), {}
+        return self._observation.copy(), self._mask_info()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if self._duels:
-            action = _valid_pair(action, self.k)
-            self._pulls[action[0]] += 1
-            self._pulls[action[1]] += 1
-        else:
-            if type(action) is not int or not 0 <= action < self.k:
-                is_arm = type(action) is np.int64 and 0 <= (arm := int(action)) < self.k
-                action = arm if is_arm else checks.integer("action", action, 0, self.k - 1)
-            self._pulls[action] += 1
+        if not self._is_plain:
+            return self._step_of_any_kind(self.kind.checked(action))
+        if type(action) is not int or not 0 <= action < self.k:
+            action = self.kind.checked(action)
+        self._pulls[action] += 1
         reward, regret = self.arms.step(action)
-        if self._contextual:
-            self._next_context()
         info = {"regret": regret, "optimal": regret == 0.0}
         return self._observation.copy(), reward, self.single_pull, False, info
+
+    def _step_of_any_kind(
+        self, action: Any
+    ) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        for arm in [action] if type(action) is int else action:
+            self._pulls[arm] += 1
+        reward, regret = self.arms.step(action)
+        info = {"regret": regret, "optimal": regret == 0.0} | self.kind.info(self.arms)
+        if self._rounds_differ:
+            self._next_round()
+        return self._observation.copy(), reward, self.single_pull, False, info | self._mask_info()
 
     def render(self) -> Any:
         """Show each arm's mean, and its pulls since the problem started."""
@@ -230,16 +225,3 @@ class BanditEnv(gym.Env[Observation, Any]):
             return None
         draw = rendering.text if self.render_mode == "ansi" else rendering.image
         return draw(self.arm_names, self.arms.means, self._pulls)
-
-
-@lru_cache(maxsize=100)
-def _use_in_runs(model: type) -> Use:
-    return use_of(model.__mro__, ["start", "context", "step"])
-
-
-def _valid_pair(action: Any, k: int) -> tuple[int, int]:
-    arms = action.tolist() if isinstance(action, np.ndarray) else action
-    if not isinstance(arms, list | tuple) or len(arms) != 2:
-        raise ValueError(f"the action in a duel must be a pair of arms, not {action!r}")
-    first, second = (checks.integer("each arm of a duel", arm, 0, k - 1) for arm in arms)
-    return first, second

@@ -7,12 +7,11 @@ import numbers
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bandit_common import checks
+from bandit_common.arrays import Floats, equal
 from bandit_common.compiling import compiled_as
 
-Floats = NDArray[np.float64]
 Range = tuple[float, float]
 
 
@@ -53,22 +52,55 @@ def check_means(means: Floats, k: int, allowed: Range) -> None:
             )
 
 
-def _check_context(x: Floats, d: int, allowed: Range) -> None:
-    if len(x) != d:
+def _check_context(x: Floats, like: Floats, allowed: Range) -> None:
+    if x.shape != like.shape:
         raise ValueError("draw_context must return d numbers")
-    for i in range(d):
-        if not allowed[0] <= x[i] <= allowed[1]:
+    for feature in x.ravel():
+        if not allowed[0] <= feature <= allowed[1]:
             raise ValueError("a feature is not a number in context_range")
 
 
 @compiled_as(_check_context)
-def check_context(x: Floats, d: int, allowed: Range) -> None:
-    if x.shape != (d,) or x.dtype.kind not in "biuf":
+def check_context(x: Floats, like: Floats, allowed: Range) -> None:
+    if x.shape != like.shape or x.dtype.kind not in "biuf":
+        rows = f"{len(like)} rows of " if like.ndim == 2 else ""
         raise ValueError(
-            f"draw_context must return d={d} numbers, not {x.tolist()!r:.100}; is d set?"
+            f"draw_context must return {rows}d={like.shape[-1]} numbers, "
+            f"not {x.tolist()!r:.100}; is d set?"
         )
     if not allowed[0] <= float(x.min()) <= float(x.max()) <= allowed[1]:
         raise ValueError(
             f"draw_context returned {x.tolist()!r:.100}, but each feature must be a number from "
             f"{allowed[0]:g} to {allowed[1]:g} (context_range)"
         )
+
+
+def _unchanged(means: Floats, known: Floats) -> bool:
+    return len(means) == len(known) and equal(known, means)
+
+
+@compiled_as(_unchanged)
+def unchanged(means: Floats, known: Floats) -> bool:
+    return isinstance(means, np.ndarray) and equal(known, means)
+
+
+def _valid_mask(mask: Any, available: Any, fewest: int) -> None:
+    if len(mask) != len(available):
+        raise ValueError("draw_available must return a mask")
+    count = 0
+    for arm in range(len(available)):
+        if mask[arm] != 0 and mask[arm] != 1:
+            raise ValueError("draw_available must return a mask")
+        available[arm] = mask[arm] != 0
+        count += int(available[arm])
+    if count < fewest:
+        raise ValueError("draw_available offers too few arms")
+
+
+@compiled_as(_valid_mask)
+def valid_mask(mask: Any, available: Any, fewest: int) -> None:
+    """Copy the mask into `available`."""
+    checked = checks.mask("what draw_available returns", mask, len(available))
+    if checked.sum() < fewest:
+        raise ValueError(f"draw_available offers {checked.sum()} arms for a slate of {fewest}")
+    available[:] = checked

@@ -1,4 +1,7 @@
-"""Building a user's reward model, however its `__init__` is written, and checking its form."""
+"""Building a user's reward model, and checking its form.
+
+The base class's `__init__` runs first, so that the user's finds `self.k` set and need not call it.
+"""
 
 import inspect
 import itertools
@@ -9,19 +12,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
+from gym_bandits.envs import audit
 from gym_bandits.envs.arms import Arms
-from gym_bandits.envs.attribute_use import use_of
-from gym_bandits.envs.contextual import LARGEST_FEATURE, ContextualArms
+from gym_bandits.envs.contextual import LARGEST_FEATURE, ContextualArms, FeatureArms
+from gym_bandits.envs.slates import SlateArms
+from gym_bandits.envs.trial import Trial
 
-_ENGINE_METHODS = {"start", "context", "step", "find_best", "best_fixed_total", "_settle"}
-_ENGINE_STATE = {"rng", "noise", "context_rng", "kind", "best", "given", "first_means"}
-_PRIVATE_STATE = {"_context", "_drawn", "_shortfalls", "_unsettled", "_watched", "_guarded"}
-_HOOKS = {"draw_problem", "draw_mean", "pull", "advance", "facts", "notes"}
-_CONTEXT_HOOKS = {"draw_context", "mean", "set_means"}
+_HOOKS = {"draw_problem", "draw_mean", "draw_available", "pull", "advance", "facts", "notes"}
+_ENGINE_METHODS = {name for name, value in vars(Arms).items() if inspect.isfunction(value)} - _HOOKS
+_ENGINE_STATE = {"rng", "noise", "context_rng", "given", "first_means"}
 _ADVICE = {
     "start": " To set up each problem, write draw_problem.",
     "step": " To change the arms after each pull, write advance.",
-    "context": " To draw contexts, write draw_context in a subclass of ContextualArms.",
     "rng": " self.rng is there already, in every method but __init__.",
 }
 
@@ -30,23 +32,26 @@ def is_built_in(cls: type) -> bool:
     return cls.__module__.startswith("gym_bandits.")
 
 
+def sizes_of(cls: type[Arms]) -> list[str]:
+    """Name the arguments that the base classes take besides `k` and `means`."""
+    bases = {"d": ContextualArms, "size": SlateArms}
+    return [name for name, base in bases.items() if issubclass(cls, base)]
+
+
 def build(
     cls: type[Arms], k: int | None, means: ArrayLike | None, arguments: Mapping[str, Any]
 ) -> Arms:
-    _check_names(cls)
-    arms = object.__new__(cls)
-    base = ContextualArms if isinstance(arms, ContextualArms) else Arms
-    parameters = inspect.signature(cls).parameters
-    asked: dict[str, Any] = {"k": k, "means": means}
-    if base is ContextualArms:
-        asked["d"] = arguments.get("d")
+    defined = {n for c in cls.__mro__[:-1] if not is_built_in(c) for n in vars(c) if n[:2] != "__"}
+    _refuse_names(cls, defined & (_ENGINE_METHODS | _ENGINE_STATE))
+    arms, parameters = object.__new__(cls), inspect.signature(cls).parameters
+    sizes = {name: arguments.get(name) for name in sizes_of(cls)}
+    asked: dict[str, Any] = {"k": k, "means": means} | sizes
     if means is None and (k is None or k == np.size(getattr(cls, "means", ()))):
         means = getattr(cls, "means", None)
-    if k is None and means is None:
-        k = getattr(cls, "k", None)
-    # First, so that `self.k` is right whether or not the user's __init__ passes it on.
-    arms._asked = (k, means)
-    base.__init__(arms, **asked)
+    arms._asked = (getattr(cls, "k", None) if k is None and means is None else k, means)
+    vars(arms).update({name: value for name, value in sizes.items() if value is not None})
+    base: Any = ContextualArms if isinstance(arms, ContextualArms) else Arms
+    base.__init__(arms, None, asked["means"])
     passed = {name: value for name, value in arguments.items() if name not in asked}
     for name in asked.keys() & parameters.keys():
         required = parameters[name].default is inspect.Parameter.empty
@@ -59,32 +64,33 @@ def build(
             error.add_note("Draw in draw_problem or draw_mean, which run for each new problem.")
         raise
     del arms._asked
+    _refuse_names(cls, vars(arms).keys() & {*_ENGINE_METHODS, *_HOOKS, "rng", "noise", "context_rng"})
     _adopt_own_sizes(arms)
     for name, value in asked.items():
         its_own_business = name == "means" and name in passed
         if not (value is None or its_own_business or np.array_equal(getattr(arms, name), value)):
             raise ValueError(f"{cls.__name__} sets its own {name}, so drop that argument")
     _check_complete(arms)
-    arms._guarded = True
-    arms.changes = arms._watched = bool(arms.changes) or _pull_may_change_means(cls)
+    arms._guarded, arms._audit = True, audit.blank(arms.k)
+    arms._watched = arms._watched or arms.changes is not False
     return arms
 
 
-def _check_names(cls: type[Arms]) -> None:
-    """Refuse a name that would replace a part of the base class."""
-    own = [c for c in cls.__mro__[:-1] if not is_built_in(c)]
-    defined = {name for c in own for name in vars(c)}
-    assigned = use_of(own, defined).assigned
-    contextual = issubclass(cls, ContextualArms)
-    reserved = _ENGINE_METHODS | _ENGINE_STATE | _PRIVATE_STATE | (set() if contextual else {"d"})
-    hooks = _HOOKS | (_CONTEXT_HOOKS if contextual else set())
-    clashes = (
-        reserved & (defined | assigned)
-        | {name for name in hooks if name in assigned or not callable(getattr(cls, name))}
-        | {"k", "d", "changes"} & use_of(own, hooks).assigned
-    )
-    if clashes:
-        name = min(clashes)
+def try_out(arms: Arms) -> audit.Reach:
+    """Refuse what a short trial shows to be wrong, and note whether the means move."""
+    trial, name = Trial(arms), type(arms).__name__
+    _refuse_names(type(arms), trial.taken_names)
+    if trial.rewards_vary and not trial.reach.is_noisy:
+        raise ValueError(
+            f"the rewards of {name} vary, but its pull never draws from noise, so runs would "
+            "repeat one another or ignore the seed; draw from the argument noise"
+        )
+    arms.changes = arms.changes or arms._advances or trial.means_moved
+    return trial.reach
+
+
+def _refuse_names(cls: type[Arms], clashes: set[str]) -> None:
+    for name in sorted(clashes):
         raise ValueError(
             f"{cls.__name__} sets {name!r}, a name that Arms needs for itself; choose another."
             + _ADVICE.get(name, "")
@@ -92,22 +98,23 @@ def _check_names(cls: type[Arms]) -> None:
 
 
 def _adopt_own_sizes(arms: Arms) -> None:
-    """Follow an __init__ that has assigned to `k`, `d`, `means` or a range."""
+    """Follow an __init__ that has assigned to `k`, `d`, `size`, `means` or a range."""
     arms.reward_range = _valid_range("reward_range", arms.reward_range, checks.LARGEST)
     if isinstance(arms, ContextualArms):
         arms.context_range = _valid_range("context_range", arms.context_range, LARGEST_FEATURE)
         ContextualArms.__init__(arms, arms.k)
-        return
-    k = None if arms.k == len(arms.first_means) else arms.k
-    if np.array_equal(arms.means, arms.first_means):
-        means = arms.means if k is None else np.zeros(checks.integer("k", k, 1, checks.MAX_ARMS))
-        Arms.__init__(arms, arms.k, arms.first_means if arms.given else None)
     else:
-        means = arms.means
-        drawn = _overrides(arms, "draw_mean", "draw_problem") and not arms.given
-        Arms.__init__(arms, len(means) if drawn else k, None if drawn else means)
-    # The same array if possible, since another attribute may be it too.
-    arms.means = np.require(means, np.float64, ["C", "W"])
+        k, means = None if arms.k == len(arms.first_means) else arms.k, arms.means
+        if np.array_equal(means, arms.first_means):
+            Arms.__init__(arms, arms.k, arms.first_means if arms.given else None)
+            means = means if k is None else arms.means
+        else:
+            drawn = _overrides(arms, "draw_mean", "draw_problem") and not arms.given
+            Arms.__init__(arms, len(means) if drawn else k, None if drawn else means)
+        # The same array if possible, since another attribute may be it too.
+        arms.means = np.require(means, np.float64, ["C", "W"])
+    if isinstance(arms, SlateArms):
+        arms._fit_to_size()
 
 
 def _valid_range(name: str, ends: Any, largest: float) -> tuple[float, float]:
@@ -117,19 +124,20 @@ def _valid_range(name: str, ends: Any, largest: float) -> tuple[float, float]:
 
 
 def _overrides(arms: Arms, *methods: str) -> bool:
-    return any(getattr(type(arms), name) is not getattr(ContextualArms, name) for name in methods)
+    bases = ContextualArms, FeatureArms
+    return any(all(getattr(type(arms), n) is not getattr(b, n) for b in bases) for n in methods)
 
 
 def _check_complete(arms: Arms) -> None:
     name = type(arms).__name__
-    if not _overrides(arms, "pull"):
+    if type(arms).pull is Arms.pull:
         raise ValueError(f"{name} needs a method pull(self, arm, noise)")
     if isinstance(arms, ContextualArms):
         if not _overrides(arms, "mean", "set_means"):
             raise ValueError(f"{name} needs a method mean(self, arm, x)")
     elif not (arms.given or _overrides(arms, "draw_mean", "draw_problem", "advance")):
         raise ValueError(f"{name} needs means, or a method draw_mean(self, arm)")
-    if not isinstance(arms.changes, bool):
+    if not isinstance(arms.changes, bool | None):
         raise ValueError(f"{name} sets 'changes', which must be True or False; choose another name")
     facts = arms.facts(1)
     if not (isinstance(facts, dict) and facts.keys() >= {"rewards", "noise_std"}):
@@ -140,27 +148,3 @@ def _check_complete(arms: Arms) -> None:
     for (first, a), (second, b) in itertools.combinations(arrays.items(), 2):
         if a is not b and np.shares_memory(a, b):  # each start copies them, and would part them
             raise ValueError(f"{name}.{second} shares memory with {first}; make it a copy")
-
-
-def _pull_may_change_means(cls: type[Arms]) -> bool:
-    use = use_of(cls.__mro__, ["pull"])
-    return use.escapes or "means" in use.assigned | use.held
-
-
-def has_other_way_to_means(arms: Arms) -> bool:
-    """Whether an attribute holds the model or its means, through which `pull` may change them."""
-    pending = [value for name, value in vars(arms).items() if name != "means"]
-    seen = set()
-    while pending:
-        value = pending.pop()
-        if value is arms or (isinstance(value, np.ndarray) and np.shares_memory(value, arms.means)):
-            return True
-        if id(value) not in seen and not isinstance(value, type | np.ndarray):
-            seen.add(id(value))
-            if isinstance(value, list | tuple | dict):
-                pending += value.values() if isinstance(value, dict) else value
-            elif inspect.ismethod(value):
-                pending.append(value.__self__)
-            elif not inspect.ismodule(value):
-                pending += getattr(value, "__dict__", {}).values()
-    return False

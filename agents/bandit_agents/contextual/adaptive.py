@@ -11,7 +11,7 @@ from bandit_agents.contextual.ridge import RidgeAgent
 from bandit_agents.core.base import Seed
 from bandit_agents.core.horizon import Planning
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.numerics.arrays import copy_into
+from bandit_common.arrays import copy_into
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 

@@ -14,6 +14,7 @@ from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics import regression
 from bandit_agents.numerics.highest import among, chance_of_highest, share_of_highest
 from bandit_agents.numerics.selection import Floats
+from bandit_common.arrays import products
 
 
 class LinUCB(RidgeAgent):
@@ -81,8 +82,9 @@ class LinearThompson(RidgeAgent):
 
     def _by_one_draw(self, rows: Floats) -> Floats:
         theta = regression.draw(self._fit, self._scales, self.alpha, self.rng, self._room_for_one)
-        # The intercept would lift all arms alike.
-        return regression.products(rows, theta, self._room_for_scores)
+        draws = self._room_for_scores if len(rows) == self.k else np.zeros(len(rows))
+        products(rows, theta[: self.d], draws)  # the intercept would lift all arms alike
+        return draws
 
     @shortcut_for("choose", "act")
     def _arm_chances(self, x: Any) -> Floats:

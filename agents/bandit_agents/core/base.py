@@ -57,7 +57,7 @@ class Agent(Steps):
         """Return the arm to pull."""
         raise NotImplementedError(f"{type(self).__name__} must define choose")
 
-    def update(self, action: int, reward: float) -> None:
+    def update(self, action: Any, reward: float) -> None:
         """Learn from one reward. `t`, `counts` and `values` already include it."""
 
     def estimates(self) -> Floats:
@@ -126,9 +126,10 @@ class Agent(Steps):
         outcomes: ArrayLike,
         obs: object = None,
         probabilities: ArrayLike | None = None,
+        seen: ArrayLike | None = None,
     ) -> None:
-        """Report what each arm of a slate paid, as one step. NaN marks an arm that was not seen."""
-        slates.observe(self, slate, outcomes, obs, probabilities)
+        """Report what the arms of a slate paid, as one step. `seen` is 0 for one that was not."""
+        slates.observe(self, slate, outcomes, obs, probabilities, seen)
 
     def fit(
         self,

@@ -18,8 +18,8 @@ from bandit_common import checks
 
 Packed = tuple[str, str, Any]  # the kind, the name of the class, and the content
 
-_ITEMS = {cls.__name__: cls for cls in (list, tuple, set, frozenset)}
-_ENTRIES = {cls.__name__: cls for cls in (dict, OrderedDict, Counter, defaultdict)}
+_ITEMS: dict[str, Any] = {cls.__name__: cls for cls in (list, tuple, set, frozenset)}
+_ENTRIES: dict[str, Any] = {cls.__name__: cls for cls in (dict, OrderedDict, Counter)}
 _MAKERS = {cls.__name__: cls for cls in (int, float, bool, str, list, set, dict, deque)}
 
 
@@ -65,10 +65,10 @@ def unpack(packed: Packed, like: Any, scope: Mapping[str, Any] = {}) -> Any:
         return deque(unpack(content[0], like, scope), content[1])
     if kind == "defaults":
         maker = unpack(content[1], getattr(like, "default_factory", None))
-        likes = defaultdict(maker, like if isinstance(like, dict) else {})
+        made = defaultdict(maker, like if isinstance(like, dict) else {})
         entries = content[0][2].items()
         return defaultdict(
-            maker, {key: unpack(v, likes[key] if maker else None, scope) for key, v in entries}
+            maker, {key: unpack(v, made[key] if maker else None, scope) for key, v in entries}
         )
     if kind == "entries":
         known = like if isinstance(like, dict) else {}

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bandit_agents.core.base import Seed
 from bandit_agents.core.choosing import Scoring
 from bandit_agents.core.shortcuts import shortcut_for
-from bandit_agents.numerics.arrays import copy_into
+from bandit_common.arrays import copy_into
 from bandit_agents.numerics.selection import Floats, Ints, renormalise, sample, top_arms
 from bandit_common.compiling import compiled_as
 from bandit_common.errors import BadArgumentError

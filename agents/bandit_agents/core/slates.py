@@ -19,6 +19,7 @@ def fill(agent: Any, x: Any, slate: Ints) -> None:
 
 
 def learn(agent: Any, x: Any, slate: Ints, outcomes: Floats, chances: Floats) -> None:
+    """The outcome of an arm that was not seen is NaN."""
     seen = 0
     for place in range(len(slate)):
         arm, outcome = int(slate[place]), float(outcomes[place])
@@ -57,12 +58,13 @@ def rank(agent: Any, obs: object, n: int, available: Any) -> list[int]:
     return ranked
 
 
-def observe(agent: Any, slate: Any, outcomes: Any, obs: object, probabilities: Any) -> None:
+def observe(agent: Any, slate: Any, outcomes: Any, obs: object, probabilities: Any, seen: Any) -> None:
     _require_ranking(agent)
     x = agent._read_context(obs)
     arms = checks.slate(slate, inputs.arms(agent, x))
     paid = _one_each("outcomes", outcomes, len(arms))
-    paid = [math.nan if p is None or p != p else inputs.reward(agent, p) for p in paid]
+    shown = [True] * len(arms) if seen is None else _one_each("seen", seen, len(arms))
+    paid = [inputs.reward(agent, p) if s else math.nan for p, s in zip(paid, shown, strict=True)]
     if len(set(arms)) < len(arms):  # the agent's own slates never repeat an arm
         raise BadArgumentError(f"a slate must hold different arms, not {arms}", "action")
     chances = [math.nan] * len(arms)

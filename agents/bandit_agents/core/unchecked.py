@@ -6,7 +6,7 @@ A bad value only raises: the engine then repeats the run in Python, for the mess
 from typing import Any
 
 from bandit_agents.core import slates
-from bandit_agents.numerics.arrays import copy_into
+from bandit_common.arrays import copy_into
 from bandit_agents.numerics.selection import Floats, Ints
 
 

@@ -140,18 +140,3 @@ def draw(
     """Draw the first model's θ from N(θ̂, α²A⁻¹)."""
     shifts = alpha * np.sqrt(scales[:, 0]) * rng.standard_normal(len(scales))
     return np.add.accumulate(fit[:, :, 0] * np.append(shifts, 1.0), axis=1)[:, -1]
-
-
-def _products_by_loop(rows: Floats, weights: Floats, room: Floats) -> Floats:
-    for arm in range(len(rows)):
-        total = rows[arm, 0] * weights[0]
-        for i in range(1, rows.shape[1]):
-            total += rows[arm, i] * weights[i]
-        room[arm] = total
-    return room
-
-
-@compiled_as(_products_by_loop)
-def products(rows: Floats, weights: Floats, room: Floats) -> Floats:
-    """Return each row times the first weights. Unlike `@`, this adds in the loop's order."""
-    return np.add.accumulate(rows * weights[: rows.shape[1]], axis=1)[:, -1]

@@ -7,7 +7,7 @@ import numpy as np
 from bandit_agents.core.base import Seed
 from bandit_agents.core.choosing import Scoring
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.numerics.arrays import copy_into, highest
+from bandit_common.arrays import copy_into, highest
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 

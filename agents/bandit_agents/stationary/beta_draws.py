@@ -15,7 +15,7 @@ from bandit_agents.core.base import Seed
 from bandit_agents.core.index import IndexAgent
 from bandit_agents.core.posteriors import BetaPosterior
 from bandit_agents.core.shortcuts import shortcut_for
-from bandit_agents.numerics.arrays import equal, first_few
+from bandit_common.arrays import equal, first_few
 from bandit_agents.numerics.selection import Floats, Ints
 from bandit_common.compiling import compiled_as
 

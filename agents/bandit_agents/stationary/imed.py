@@ -6,7 +6,7 @@ from typing import Any
 from bandit_agents.core.base import UNIT_INTERVAL
 from bandit_agents.core.index import IndexAgent
 from bandit_agents.core.shortcuts import shortcut_for
-from bandit_agents.numerics.arrays import highest
+from bandit_common.arrays import highest
 from bandit_agents.numerics.divergence import kl
 from bandit_agents.numerics.selection import Floats
 

@@ -9,7 +9,7 @@ from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.index import IndexAgent
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.shortcuts import shortcut_for
-from bandit_agents.numerics.arrays import over_root
+from bandit_common.arrays import over_root
 from bandit_agents.numerics.selection import Floats
 from bandit_common.compiling import compiled_as
 

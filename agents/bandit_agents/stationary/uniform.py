@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from bandit_agents.core.choosing import Scoring
 from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.selection import Floats, any_available, random_below
@@ -24,4 +26,4 @@ class RandomAgent(Scoring):
 
     @shortcut_for("choose", "act")
     def _arm_chances(self, x: Any) -> Floats:
-        return self.available / self.available.sum()
+        return np.asarray(self.available / self.available.sum())

@@ -6,6 +6,7 @@ import numpy as np
 
 from bandit_agents.numerics.selection import Floats
 from bandit_common.compiling import compiled_as
+from gym_bandits.envs import audit
 
 
 class Moments(NamedTuple):
@@ -28,7 +29,8 @@ class Block(NamedTuple):
 
     moments: Moments
     per_run: Floats  # a row for each run, with the tracker's `columns`
-    whole_runs: Floats  # by run and step: the action, the reward and the regret so far
+    whole_runs: Floats  # by run and step: the action, the reward, the regret so far, any more arms
+    audit: Floats  # of the rewards of a user's model
     rewards_changed: bool = False  # by a wrapper
 
 
@@ -58,19 +60,24 @@ class Tracker:
 
     columns: ClassVar[tuple[str, ...]]
 
-    def __init__(self, runs: int, steps: int, k: int, trace_length: int, kept: int = 0) -> None:
+    def __init__(self, runs: int, steps: int, k: int, trace_length: int) -> None:
         self.steps, self.k = steps, k
         self.trace, self.mean, self.squares = (np.zeros(trace_length) for _ in range(3))
         self.per_run = np.zeros((runs, len(self.columns)))
-        self.whole_runs = np.zeros((kept, steps, 3))
+        self.whole_runs = np.zeros((0, steps, 3))
+        self.audit = audit.blank(0)
         self.finished = np.zeros(1, dtype=np.int64)
 
-    def record(self, action: Any, reward: float, gap: float) -> None:
+    def record(self, kind: Any, action: Any, reward: float, gap: float) -> None:
         raise NotImplementedError
 
     def done(self) -> bool:
         """Whether the run ends before its last step."""
         return False
+
+    def finish(self, agent: Any, problem: Any) -> None:
+        audit.add(self.audit, problem.audit_of_run())
+        self.end_run(agent, problem)
 
     def end_run(self, agent: Any, problem: Any) -> None:
         """Fill `per_run[finished[0]]`, call `absorb`, and get ready for the next run."""
@@ -82,4 +89,4 @@ class Tracker:
 
     def block(self) -> Block:
         moments = Moments(len(self.per_run), self.mean, self.squares)
-        return Block(moments, self.per_run, self.whole_runs)
+        return Block(moments, self.per_run, self.whole_runs, self.audit)

@@ -25,7 +25,7 @@ class BudgetTracker(Tracker):
         super().__init__(runs, steps, k, k)
         self.samples = 0
 
-    def record(self, action: Any, reward: float, gap: float) -> None:
+    def record(self, kind: Any, action: Any, reward: float, gap: float) -> None:
         self.samples += 1
         self.trace[action] += 1
 
@@ -39,7 +39,7 @@ class BudgetTracker(Tracker):
         totals[0] = self.samples
         totals[1] = 1.0 if stopped else 0.0
         totals[2] = answer
-        totals[3] = problem.best - problem.means[answer]
+        totals[3] = problem.simple_regret(answer)
         self.samples = 0
         self.absorb()
 
@@ -54,8 +54,8 @@ class ConfidenceTracker(BudgetTracker):
         self.counts, self.means = np.zeros(k, dtype=np.int64), np.zeros(k)
         self.sure = False
 
-    def record(self, action: Any, reward: float, gap: float) -> None:
-        BudgetTracker.record(self, action, reward, gap)
+    def record(self, kind: Any, action: Any, reward: float, gap: float) -> None:
+        BudgetTracker.record(self, kind, action, reward, gap)
         self.counts[action] += 1
         self.means[action] += (reward - self.means[action]) / self.counts[action]
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_bandits.engines.trackers.base import Tracker
+from gym_bandits.envs.kinds.pulls import Pulls
 
 MOST_POINTS = 20_000  # longer curves are thinned
 THINNED_POINTS = 1_000
@@ -36,20 +37,14 @@ class RegretTracker(Tracker):
         "fixed_arm_regret",
     )
 
-    def __init__(self, runs: int, steps: int, k: int, score_from: int = 0, kept: int = 0) -> None:
-        self.k, self.width = k, point_width(steps)
+    def __init__(self, runs: int, steps: int, kind: Pulls, score_from: int = 0, kept: int = 0) -> None:
+        self.width = point_width(steps)
         self.score_from = min(score_from, steps - 1)  # a probe may be shorter than the warm-up
         self.points = math.ceil(steps / self.width)
         self.late_from = steps - math.ceil(steps / 10)
-        super().__init__(runs, steps, k, 3 * self.points + self.actions(), kept)
+        super().__init__(runs, steps, kind.k, 3 * self.points + kind.tallies())
+        self.whole_runs = np.zeros((kept, steps, kind.row_length()))
         self.start_run()
-
-    def actions(self) -> int:
-        return self.k
-
-    def number(self, action: Any) -> int:
-        """Return the action's place among all actions."""
-        return int(action)
 
     def start_run(self) -> None:
         self.step = self.point = self.optimal = self.unscored_optimal = self.early_optimal = 0
@@ -57,9 +52,9 @@ class RegretTracker(Tracker):
         self.regret = self.reward = self.unscored_regret = self.unscored_reward = 0.0
         self.next_mark = 0
 
-    def record(self, action: Any, reward: float, gap: float) -> None:
+    def record(self, kind: Any, action: Any, reward: float, gap: float) -> None:
         if self.step == self.next_mark:
-            self.mark(action, reward, gap)
+            self.mark(kind, action, reward, gap)
         hit = int(gap == 0.0)
         self.regret += gap
         self.reward += reward
@@ -67,13 +62,13 @@ class RegretTracker(Tracker):
         self.trace[self.point] += reward
         self.trace[self.points + self.point] += hit
         self.trace[2 * self.points + self.point] = self.regret
-        self.trace[3 * self.points + self.number(action)] += 1
+        kind.tally(action, self.trace, 3 * self.points)
         self.step += 1
         if self.step == self.point_end:
             self.point += 1
             self.point_end += self.width
 
-    def mark(self, action: Any, reward: float, gap: float) -> None:
+    def mark(self, kind: Any, action: Any, reward: float, gap: float) -> None:
         """Do what few steps need, so that the others pay for one test."""
         if self.step == self.score_from:
             self.unscored_regret, self.unscored_reward = self.regret, self.reward
@@ -84,7 +79,8 @@ class RegretTracker(Tracker):
         self.next_mark = first if self.step < first else last
         if self.finished[0] < len(self.whole_runs):
             row = self.whole_runs[self.finished[0], self.step]
-            row[0], row[1], row[2] = self.number(action), reward, self.regret + gap
+            kind.write(action, row)
+            row[1], row[2] = reward, self.regret + gap
             self.next_mark = self.step + 1
 
     def end_run(self, agent: Any, problem: Any) -> None:
@@ -99,14 +95,3 @@ class RegretTracker(Tracker):
         totals[4] = totals[0] + best_fixed_total
         self.absorb()
         self.start_run()
-
-
-class DuelTracker(RegretTracker):
-    """An action is a pair of arms."""
-
-    def actions(self) -> int:
-        return self.k * self.k
-
-    def number(self, action: Any) -> int:
-        first, second = action
-        return int(first * self.k + second)

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from bandit_common import checks
 from gym_bandits.envs.arms import Arms
-from gym_bandits.envs.guards import Floats, valid_reward
+from bandit_common.arrays import Floats
+from gym_bandits.envs.guards import valid_reward
 from gym_bandits.envs.sharing import Shared
 
 _BLOCK = 256  # steps; a call into SciPy costs as much as a thousand draws

@@ -2,23 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
-from bandit_common.compiling import compiled_as
-from gym_bandits.envs.guards import Floats
+from gym_bandits.envs.draws import walk
 from gym_bandits.envs.models.gaussian import GaussianArms
-
-
-def _walk_by_loop(means: Floats, std: float, rng: np.random.Generator) -> None:
-    for arm in range(len(means)):
-        means[arm] += std * rng.standard_normal()
-
-
-@compiled_as(_walk_by_loop)
-def _walk(means: Floats, std: float, rng: np.random.Generator) -> None:
-    means += std * rng.standard_normal(len(means))
 
 
 class DriftingArms(GaussianArms):
@@ -35,7 +23,7 @@ class DriftingArms(GaussianArms):
         self.drift_std = checks.number("drift_std", drift_std, 0)
 
     def advance(self) -> None:
-        _walk(self.means, self.drift_std, self.rng)
+        walk(self.means, self.drift_std, self.rng)
 
     def facts(self, horizon: int) -> dict[str, Any]:
         drift = {"drift_std": self.drift_std, "start_std": None if self.given else 0.0}

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
-from gym_bandits.envs.guards import Floats
+from bandit_common.arrays import Floats
+from gym_bandits.envs.kinds.duels import Duels
 from gym_bandits.envs.models.bernoulli import PaysZeroOrOne
 
 _ROUNDING = 1e-6
@@ -20,8 +21,6 @@ class DuellingArms(PaysZeroOrOne):
     scores, and regret is the best score minus the pair's average. An arm's score is its chance
     against the arm that beats all others, or without one the share of the others that it beats.
     """
-
-    kind = "duels"
 
     def __init__(
         self,
@@ -68,10 +67,13 @@ class DuellingArms(PaysZeroOrOne):
             for arm in range(self.k):
                 self.means[arm] = self.chance(arm, winner)
 
+    def problem_kind(self) -> Duels:
+        return Duels(self.k, 2, **self._offers())
+
     def step(self, action: Any) -> tuple[float, float]:
         first, second = action[0], action[1]
         won = 1.0 if self.noise.random() < self.chance(first, second) else 0.0
-        return won, self.best - float(self.means[first] + self.means[second]) / 2
+        return won, self._best_mean - float(self.means[first] + self.means[second]) / 2
 
     def notes(self) -> list[str]:
         if not self.copeland:

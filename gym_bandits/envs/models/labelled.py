@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gym_bandits.envs.contextual import ContextualArms
-from gym_bandits.envs.guards import Floats
+from bandit_common.arrays import Floats
 from gym_bandits.envs.models.bernoulli import PaysZeroOrOne
 from gym_bandits.envs.sharing import Shared
 

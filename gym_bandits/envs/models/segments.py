@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from bandit_common import checks
 from gym_bandits.envs.contextual import MAX_ARMS_TIMES_FEATURES, ContextualArms
-from gym_bandits.envs.guards import Floats
+from bandit_common.arrays import Floats
 from gym_bandits.envs.models.bernoulli import PaysZeroOrOne
 
 

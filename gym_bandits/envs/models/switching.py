@@ -40,22 +40,17 @@ class SwitchingArms(BernoulliArms):
             "switch_rate", 0.001 if switch_rate is None else switch_rate, 0, 1
         )
         self.t, self.next_segment = 0, 1
-        self._watched = False  # jumps are rare, so `advance` does the book-keeping
 
     def advance(self) -> None:
         self.t += 1
         segment = self.next_segment
         if segment < len(self.first_steps) and self.first_steps[segment] == self.t:
-            self._settle()
             for arm in range(self.k):
                 self.means[arm] = self.segments[segment, arm]
             self.next_segment += 1
-            self.find_best()
         elif self.rng.random() < self.switch_rate:
-            self._settle()
             for arm in range(self.k):
                 self.means[arm] = self.draw_mean(arm)
-            self.find_best()
 
     def facts(self, horizon: int) -> dict[str, Any]:
         scheduled = int(np.sum(self.first_steps[1:] < horizon)) / horizon

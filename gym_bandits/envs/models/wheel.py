@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from bandit_common import checks
 from gym_bandits.envs.contextual import ContextualArms
-from gym_bandits.envs.guards import Floats
+from bandit_common.arrays import Floats
 
 SAFE, POOR, RICH, NOISE_STD = 1.2, 1.0, 50.0, 0.05
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bandit_agents.numerics.selection import Floats
 from bandit_common.compiling import compiled_as
+
+Floats = NDArray[np.float64]
 
 _INVERSE_ROOTS = np.append(np.inf, 1 / np.sqrt(np.arange(1, 2**16)))
 
@@ -72,3 +73,17 @@ def over_root(numerator: float, n: Any) -> Any:
     except (IndexError, TypeError):
         with np.errstate(divide="ignore"):
             return numerator * (1 / np.sqrt(n))
+
+
+def _products_by_loop(rows: Floats, weights: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        total = rows[row, 0] * weights[0]
+        for i in range(1, len(weights)):
+            total += rows[row, i] * weights[i]
+        out[row] = total
+
+
+@compiled_as(_products_by_loop)
+def products(rows: Floats, weights: Floats, out: Floats) -> None:
+    """Fill `out` with `rows @ weights`, added in the loop's order."""
+    out[:] = (rows * weights).cumsum(axis=1)[:, -1]

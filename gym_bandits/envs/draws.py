@@ -1,0 +1,26 @@
+"""Normal draws into an array, for which Python is fastest with one call and Numba with a loop."""
+
+import numpy as np
+
+from bandit_common.arrays import Floats
+from bandit_common.compiling import compiled_as
+
+
+def _fill_by_loop(values: Floats, std: float, rng: np.random.Generator) -> None:
+    for i in range(values.size):
+        values.flat[i] = std * rng.standard_normal()
+
+
+@compiled_as(_fill_by_loop)
+def fill_normal(values: Floats, std: float, rng: np.random.Generator) -> None:
+    values[:] = std * rng.standard_normal(values.shape)
+
+
+def _walk_by_loop(values: Floats, std: float, rng: np.random.Generator) -> None:
+    for i in range(values.size):
+        values.flat[i] += std * rng.standard_normal()
+
+
+@compiled_as(_walk_by_loop)
+def walk(values: Floats, std: float, rng: np.random.Generator) -> None:
+    values += std * rng.standard_normal(values.shape)
