@@ -50,6 +50,7 @@ class ContextualAgent(Agent):
     """
 
     d = Parameter(int, at_least=1, at_most=MAX_FEATURES, shapes_start=True)
+    _needs_context = True
 
     def __init__(self, k: int, d: int, seed: Seed = None) -> None:
         super().__init__(k, seed)

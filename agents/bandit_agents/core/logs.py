@@ -17,6 +17,8 @@ def fit(agent: Any, actions: Any, rewards: Any, contexts: Any, probabilities: An
     if len(set(lengths.values())) > 1:
         found = ", ".join(f"{length:,} {name}" for name, length in lengths.items())
         raise BadArgumentError(f"a log needs one of each for every row, and this has {found}")
+    if contexts is None and agent._needs_context:
+        raise BadArgumentError(f"{type(agent).__name__} needs the log's contexts", "contexts")
     actions, rewards = _arms(_column(actions)), _column(rewards)
     chances = None if probabilities is None else _column(probabilities)
     if (

@@ -34,7 +34,7 @@ class Steps(Configured):
     choose: Any
     update: Any
     _step = 0.0
-    _masked = _has_acted = False
+    _masked = _has_acted = _needs_context = False
 
     def __init__(self, k: int, seed: Seed, initial: float) -> None:
         super().__init__(seed)
