@@ -64,7 +64,6 @@ class Arms:
     context_rng: np.random.Generator
 
     _asked: tuple[int | None, ArrayLike | None] = (None, None)  # while a user's model is built
-    _guarded = False  # whether what the model returns is checked, as for a user's
 
     def __init__(self, k: int | None = None, means: ArrayLike | None = None) -> None:
         k = self._asked[0] if k is None else k
@@ -81,6 +80,7 @@ class Arms:
         if k not in (None, self.k):
             raise ValueError(f"k={k} does not match the {self.k} means given")
         self.means = self.first_means.copy()
+        self._guarded = False  # whether what the model returns is checked, as for a user's
         self._context = _NO_CONTEXT
         self._watched = self._advances = type(self).advance is not Arms.advance
         self._masks, self._awake = type(self).draw_available is not Arms.draw_available, 1.0
@@ -157,7 +157,7 @@ class Arms:
 
     def step(self, action: Any) -> tuple[float, float]:
         """Pull an arm. Return the reward, and the arm's gap to the best mean as of the pull."""
-        gap = self._best_mean - float(self.means[action])
+        gap = self._best_mean - self.means.item(action)
         reward = self._checked_pull(action) if self._guarded else self.pull(action, self.noise)
         if self._masks and not self._available[action]:
             reward, gap = 0.0, self._best_mean - self._worth_of_nothing()

@@ -1,6 +1,5 @@
 """The interface and the bookkeeping that all agents share."""
 
-import math
 import os
 from typing import Any, Self
 
@@ -69,35 +68,34 @@ class Agent(Steps):
     @compiled_as(unchecked.act)
     def act(self, obs: object = None, available: ArrayLike | None = None) -> int:
         """Return the arm to pull. `available` has a 1 for each arm that may be, and else a 0."""
-        x = self._read_context(obs)
-        mask = None if available is None and x is None else inputs.mask(self, x, available)
         was_playing, self._playing, self._has_acted = self._playing, True, True
         try:
-            if mask is None:
-                action: int = self._legal_action(self._choose_for(x), self.k, "the action of {}")
-            else:
-                with inputs.offered(self, mask):
-                    action = inputs.allowed(self, self._choose_for(x), mask)
-            self._await_reward(x, action)
-            return action
+            if available is not None or not self._is_plain:
+                return self._act_on_offer(obs, available)
+            action: int = self.choose()
         finally:
             self._playing = was_playing
+        if type(action) is not int or not 0 <= action < self.k:
+            action = self._legal_action(action, self.k, "the action of {}")
+        return action
 
     @compiled_as(unchecked.observe)
     def observe(
         self, action: int, reward: float, obs: object = None, probability: float | None = None
     ) -> None:
         """Report what an arm paid, at any time and in any order, with its chance from `decide`."""
-        x = self._rewarded_context(obs)
-        action = self._legal_action(action, self.k if x is None else inputs.arms(self, x), "action")
         low, high = self.reward_range
         if type(reward) is not float or not low <= reward <= high:
             reward = inputs.reward(self, reward)
-        self._match_pull(action, math.nan if probability is None else inputs.chance(probability))
         was_playing, self._playing = self._playing, True
         try:
-            self.t += 1
-            self._learn_from(x, action, reward)
+            is_arm = type(action) is int and 0 <= action < self.k
+            if is_arm and probability is None and self._is_plain:
+                self.t += 1
+                self._count_reward(action, reward)
+                self.update(action, reward)
+            else:
+                self._observe_in_full(action, reward, obs, probability)
         finally:
             self._playing = was_playing
 

@@ -23,8 +23,6 @@ from bandit_agents.numerics.selection import (
 class Scoring(Agent):
     """Base class for a rule that scores the arms, and pulls the highest that is available."""
 
-    _leader_lasts = True  # and so is worth checking first
-
     def _make_rooms(self) -> None:
         self._room_for_scores, self._room_for_offer = np.zeros(self.k), np.zeros(self.k)
 
@@ -38,7 +36,7 @@ class Scoring(Agent):
     def _best_on_offer(self, scores: Floats) -> int:
         if self._masked:
             return argmax_afresh(self._on_offer(scores), self.rng)
-        return argmax(scores, self.rng) if self._leader_lasts else argmax_afresh(scores, self.rng)
+        return argmax(scores, self.rng)
 
     def choose(self, x: Any = None) -> int:
         return self._best_on_offer(self._arm_scores(x))

@@ -9,13 +9,17 @@ from bandit_agents.core.base import UNIT_INTERVAL
 from bandit_agents.core.choosing import Scoring
 from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.divergence import kl_upper_bound
-from bandit_agents.numerics.selection import Floats, Ints, top_arms
+from bandit_agents.numerics.selection import Floats, Ints, argmax, argmax_afresh, top_arms
+from bandit_common.compiling import compiled_as
+
+
+def _best_afresh(self: Any, scores: Floats) -> int:
+    """The highest index changes too often to be worth checking the last one first."""
+    return argmax_afresh(self._on_offer(scores), self.rng)
 
 
 class IndexAgent(Scoring):
     """Base class for a rule that is one formula: override `index`."""
-
-    _leader_lasts = False
 
     def index(self, arm: int) -> float:
         """Return the arm's score now."""
@@ -26,6 +30,10 @@ class IndexAgent(Scoring):
         for arm in range(self.k):
             scores[arm] = self.index(arm)
         return scores
+
+    @compiled_as(_best_afresh)
+    def _best_on_offer(self, scores: Floats) -> int:
+        return argmax(self._on_offer(scores) if self._masked else scores, self.rng)
 
 
 class LazyIndexAgent(IndexAgent):

@@ -36,8 +36,8 @@ class BetaPosterior(IndexAgent):
         self.beta = np.full(self.k, self.prior_beta)
 
     def update(self, action: int, reward: float) -> None:
-        self.alpha[action] += reward
-        self.beta[action] += 1 - reward
+        self.alpha[action] = self.alpha.item(action) + reward
+        self.beta[action] = self.beta.item(action) + (1 - reward)
 
     @shortcut_for("update", "observe")
     def _learn_in_bulk(self, actions: Ints, rewards: Floats) -> bool:

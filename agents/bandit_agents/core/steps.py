@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from bandit_agents.core import inputs
 from bandit_agents.core.parameters import Configured, Parameter, Seed
 from bandit_agents.numerics.selection import Floats, Ints
 from bandit_common import checks
@@ -29,12 +30,16 @@ def _in_range(self: Any, action: int, arms: int, what: str) -> int:
     return action
 
 
+# An agent that changes none of these is plain: in Python, `act` and `observe` skip the calls.
+_OPTIONAL = ("_read_context", "_legal_action", "_await_reward", "_match_pull", "_learn_from")
+
+
 class Steps(Configured):
     k = Parameter(int, at_least=1, at_most=checks.MAX_ARMS, shapes_start=True)
     choose: Any
     update: Any
     _step = 0.0
-    _masked = _has_acted = _needs_context = False
+    _has_acted = _needs_context = False
 
     def __init__(self, k: int, seed: Seed, initial: float) -> None:
         super().__init__(seed)
@@ -45,12 +50,25 @@ class Steps(Configured):
         self.available = np.ones(self.k, dtype=np.bool_)
         self._logged = 0  # the steps that `fit` gave
         self._extra_rewards = 0  # beyond one for each step, from slates
+        self._is_plain = all(getattr(type(self), n) is getattr(Steps, n) for n in _OPTIONAL)
+        self._masked = False
         self._make_rooms()
 
     def _make_rooms(self) -> None:
         """Make working space, so that compiled code need not allocate any."""
 
     # Choosing.
+
+    def _act_on_offer(self, obs: Any, available: Any) -> int:
+        x = self._read_context(obs)
+        if (mask := inputs.mask(self, x, available)) is None:
+            action: int = self._legal_action(self._choose_for(x), self.k, "the action of {}")
+            self._await_reward(x, action)
+            return action
+        with inputs.offered(self, mask):
+            action = inputs.allowed(self, self._choose_for(x), mask)
+            self._await_reward(x, action)
+        return action
 
     def _read_context(self, obs: Any) -> Any:
         return None
@@ -85,7 +103,15 @@ class Steps(Configured):
 
     # Learning.
 
-    _rewarded_context = _read_context
+    def _observe_in_full(self, action: Any, reward: float, obs: Any, probability: Any) -> None:
+        x = self._rewarded_context(obs)
+        action = self._legal_action(action, inputs.arms(self, x), "action")
+        self._match_pull(action, math.nan if probability is None else inputs.chance(probability))
+        self.t += 1
+        self._learn_from(x, action, reward)
+
+    def _rewarded_context(self, obs: Any) -> Any:
+        return None
 
     def _check_pull(self, action: Any, chance: float) -> None:
         """Refuse a reward whose chance is needed and unknown."""
@@ -98,9 +124,9 @@ class Steps(Configured):
         self.update(action, reward)
 
     def _count_reward(self, action: Any, reward: float) -> None:
-        n = int(self.counts[action]) + 1
+        n = self.counts.item(action) + 1
         self.counts[action] = n
-        self.values[action] = moved_average(float(self.values[action]), reward, n, self._step)
+        self.values[action] = moved_average(self.values.item(action), reward, n, self._step)
 
     def _rewards_seen(self) -> int:
         return self.t + self._extra_rewards

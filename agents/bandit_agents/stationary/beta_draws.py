@@ -74,12 +74,12 @@ class BetaDraws(BetaPosterior):
         draws: Floats = self._ahead[self._rows_left]
         alpha, beta, rng = self.alpha, self.beta, self.rng
         for arm in first_few(self._stale, self._stale_count):
-            draws[arm] = rng.beta(alpha[arm], beta[arm])
+            draws[arm] = rng.beta(alpha.item(arm), beta.item(arm))
         return draws
 
     def _note_change(self, arm: int) -> None:
-        self._seen_alpha[arm], self._seen_beta[arm] = self.alpha[arm], self.beta[arm]
-        if not self._is_stale[arm]:
+        self._seen_alpha[arm], self._seen_beta[arm] = self.alpha.item(arm), self.beta.item(arm)
+        if not self._is_stale.item(arm):
             self._is_stale[arm] = True
             self._stale[self._stale_count] = arm
             self._stale_count += 1

@@ -13,7 +13,7 @@ class PaysZeroOrOne(Arms):
     reward_range = (0.0, 1.0)
 
     def pull(self, arm: int, noise: np.random.Generator) -> float:
-        return 1.0 if noise.random() < float(self.means[arm]) else 0.0
+        return 1.0 if noise.random() < self.means.item(arm) else 0.0
 
     def facts(self, horizon: int) -> dict[str, Any]:
         # No reward in [0, 1] is noisier than a fair coin.

@@ -46,7 +46,7 @@ class GaussianArms(Arms):
 
     def pull(self, arm: int, noise: np.random.Generator) -> float:
         std = float(self.noise_stds[arm]) if self.unequal else self.noise_std
-        return float(self.means[arm]) + std * noise.standard_normal()
+        return self.means.item(arm) + std * noise.standard_normal()
 
     def facts(self, horizon: int) -> dict[str, Any]:
         # Means that were given come from no known distribution.
