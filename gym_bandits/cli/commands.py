@@ -26,11 +26,6 @@ from gym_bandits.results import identification
 from gym_bandits.results.outcome import Outcome
 from gym_bandits.results.result import CURVES, PANELS
 
-USUAL_AGENTS = {
-    "arms": ("greedy", "epsilon-greedy:epsilon=0.01", "epsilon-greedy:epsilon=0.1"),
-    "contexts": ("auto", "linucb", "epsilon-greedy"),
-    "duels": ("double-thompson", "rmed", "rucb", "random"),
-}
 USUAL_SAMPLERS = ("auto", "round-robin")
 
 Printed = dict[str, Any]  # what --json shows
@@ -70,7 +65,7 @@ def _contest(args: Namespace) -> dict[str, Any]:
     problem = _problem(args)
     if args.agent or args.data:
         return problem | {"agents": args.agent or table_commands.DATA_AGENTS}
-    return problem | {"agents": USUAL_AGENTS[Environment(*problem.values()).kind]}
+    return problem | {"agents": Environment(*problem.values()).kind.usual_agents()}
 
 
 def _folder(args: Namespace, name: str, out: Path | None = None) -> Folder:

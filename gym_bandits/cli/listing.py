@@ -22,7 +22,6 @@ _TOPICS = {
     "best_arm": "Agents that look for the best arm",
     "duelling": "Agents for duels",
 }
-_KINDS = {"arms": "with k arms", "contexts": "with contexts", "duels": "with duels"}
 _COMMON_ARGUMENTS = {"k": 10, "problem_seed": 0, "resample": False, "arm_names": None}
 
 
@@ -42,10 +41,11 @@ def text(name: str | None) -> str:
 
 
 def _catalogue() -> str:
-    groups: dict[str, dict[str, str]] = {f"Environments {kind}": {} for kind in _KINDS.values()}
+    groups: dict[str, dict[str, str]] = {}
     for name, row in ENVIRONMENTS.items():
-        kind = _KINDS[find_model(row.model).kind] if row.time_limit else "of gym-bandits"
-        groups.setdefault(f"Environments {kind}", {})[name] = row.summary
+        kind = find_model(row.model)(None, None).problem_kind()
+        heading = f"with {kind.name}" if row.time_limit else "of gym-bandits"
+        groups.setdefault(f"Environments {heading}", {})[name] = row.summary
     groups |= {heading: {} for heading in _TOPICS.values()}
     for name, factory in AGENTS.items():
         groups[_TOPICS[factory.__module__.split(".")[1]]][name] = _summary(factory)
@@ -109,7 +109,7 @@ def _learner(name: str) -> list[str]:
 def _environment(name: str) -> list[str]:
     row = ENVIRONMENTS[name]
     model = find_model(row.model)
-    means = {"means": None} if model.kind == "arms" else {}
+    means = {"means": None} if model(None, None).problem_kind().takes_means else {}
     arguments = model_arguments(model) | means | _COMMON_ARGUMENTS | row.arguments
     arguments["k"] = model(None, arguments.get("means")).k
     ending = f"The time limit is {row.time_limit:,} steps." if row.time_limit else None

@@ -83,7 +83,9 @@ class BanditEnv(gym.Env[Observation, Any]):
         self.arm_names = None if arm_names is None else tuple(map(str, arm_names))
         if self.arm_names is not None and len(self.arm_names) != self.k:
             raise ValueError(f"{len(self.arm_names)} arm_names do not match the {self.k} arms")
-        self.reach = None if own_model.is_built_in(type(arms)) else own_model.try_out(arms)
+        trial = None if own_model.is_built_in(type(arms)) else own_model.try_out(arms)
+        self.reach = trial.reach if trial else None
+        self._settings = assembly.model_arguments(model).keys() - (trial.assigned if trial else ())
         self.kind = kind = arms.problem_kind()
         self.action_space = kind.action_space()
         low, high = arms.context_range if isinstance(arms, ContextualArms) else (0, 1)
@@ -150,11 +152,14 @@ class BanditEnv(gym.Env[Observation, Any]):
         self._at_start = dict(vars(self.arms))
 
     def _keep_edits(self) -> None:
-        """Let `env.arms.rate = 2` outlast a start, if it came before the problem's first pull."""
-        if self._at_start and not any(self._pulls):
-            for name, value in vars(self.arms).items():
-                if isinstance(value, int | float | str) and value is not self._at_start.get(name):
-                    setattr(self._fresh, name, value)
+        """Let `env.arms.rate = 2` outlast a start, where the model cannot have set it itself.
+
+        That is so before the first pull, and for an argument that play does not change.
+        """
+        for name, value in vars(self.arms).items() if self._at_start and not self._pinned else ():
+            is_new = isinstance(value, int | float | str) and value is not self._at_start.get(name)
+            if is_new and (name in self._settings or not any(self._pulls)):
+                setattr(self._fresh, name, value)
 
     def _next_round(self) -> None:
         context, self._available = self.arms.next_round()

@@ -76,17 +76,17 @@ def build(
     return arms
 
 
-def try_out(arms: Arms) -> audit.Reach:
+def try_out(arms: Arms) -> Trial:
     """Refuse what a short trial shows to be wrong, and note whether the means move."""
     trial, name = Trial(arms), type(arms).__name__
-    _refuse_names(type(arms), trial.taken_names)
+    _refuse_names(type(arms), trial.assigned & {*_ENGINE_METHODS, *_ENGINE_STATE, *_HOOKS, "k"})
     if trial.rewards_vary and not trial.reach.is_noisy:
         raise ValueError(
             f"the rewards of {name} vary, but its pull never draws from noise, so runs would "
             "repeat one another or ignore the seed; draw from the argument noise"
         )
     arms.changes = arms.changes or arms._advances or trial.means_moved
-    return trial.reach
+    return trial
 
 
 def _refuse_names(cls: type[Arms], clashes: set[str]) -> None:

@@ -12,7 +12,6 @@ from gym_bandits.envs import audit
 from gym_bandits.envs.arms import Arms
 
 STEPS = 200
-_ENGINE_STATE = ("rng", "noise", "context_rng", "k", "d", "given", "first_means")
 
 
 class _RareEvents(np.random.Generator):
@@ -28,13 +27,13 @@ class Trial:
 
     Attributes:
         means_moved: Whether a pull or `advance` changed them.
-        taken_names: The attributes of the base class that the model has set.
+        assigned: The attributes that were set in play.
     """
 
     def __init__(self, fresh: Arms) -> None:
         noise = np.random.default_rng(0)
         unused = noise.bit_generator.state
-        self.taken_names: set[str] = set()
+        self.assigned: set[str] = set()
         with globals_kept():
             usual, rare = self._play(fresh, noise), self._play(fresh, _RareEvents(np.random.PCG64(1)))
         self.means_moved = audit.saw_changes(usual)
@@ -59,7 +58,5 @@ class Trial:
                 first = len(offered) * (step // 20) // (STEPS // 20)
                 picked = offered.take(range(first, first + kind.size), mode="wrap")
                 arms.step(picked.reshape(np.shape(kind.example()[0])).tolist())
-        now = vars(arms)
-        self.taken_names |= {n for n in _ENGINE_STATE if now.get(n) is not before.get(n)}
-        self.taken_names |= {name for name in now if callable(getattr(Arms, name, None))}
+        self.assigned |= {n for n, value in vars(arms).items() if value is not before.get(n)}
         return arms.audit_of_run()

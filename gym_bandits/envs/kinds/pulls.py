@@ -49,6 +49,11 @@ class Pulls:
         """Whether the means at any time say what to do, whatever the round offers."""
         return self.name == "arms" and not self.masks
 
+    @property
+    def takes_means(self) -> bool:
+        """Whether a list of means describes a problem of this kind."""
+        return self.picks == Pulls.picks and not self.has_contexts
+
     def facts(self) -> dict[str, Any]:
         d = None if self.shape is None else self.shape[-1]
         return {"d": d, "arm_features": self.has_arm_features, "goal": "regret"}
