@@ -8,6 +8,7 @@ import pytest
 from support import GAUSSIAN, assert_same_numbers
 
 from gym_bandits import compare
+from gym_bandits.engines.compiled import TOLERANCE
 
 AGENT = """
 import math
@@ -23,7 +24,7 @@ class Generated(Agent):
         a = self.t % self.k
         if self.t % 3 == 0:
             return {chooser}
-        return int(1e13 * math.sin({real})) % self.k  # so that the last digits count
+        return int({magnifier} * math.sin({real})) % self.k  # so that the last digits count
 
     def update(self, a, reward):
         self.x = {late} if self.t > 520 else reward
@@ -67,6 +68,7 @@ def source_of(seed):
     rng = random.Random(seed)
     forms = {"chooser": one_of(CHOOSERS, rng), "real": "R", "late": "math.tanh(R)", "whole": "I"}
     forms |= {"stored": "np.tanh(R)", "start": rng.choice(["0", "0.0", "np.float64(1)"])}
+    forms["magnifier"] = "1e3" if TOLERANCE else "1e13"
     return AGENT.format(**{name: filled(form, 2, rng) for name, form in forms.items()})
 
 

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from functools import partial
 from types import FunctionType
 
 import numba
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 from bandit_common.errors import CannotCompileError
-from gym_bandits.engines.compiled import kernel, self_test, sfc64, watching
+from gym_bandits.engines.compiled import TOLERANCE, kernel, self_test, sfc64, watching
 from gym_bandits.engines.compiled.operations import sampling
 from gym_bandits.engines.compiled.refusing import Refusal, explained
 from gym_bandits.engines.compiled.translate import Code
@@ -18,6 +19,11 @@ from gym_bandits.engines.progress import new_progress
 ARGUMENTS = "x, y, i, j, v, w, n, A, B, T"
 PROGRESS = new_progress()
 generator = self_test.generator
+assert_close = (
+    partial(np.testing.assert_allclose, rtol=TOLERANCE)
+    if TOLERANCE
+    else np.testing.assert_array_equal
+)
 
 
 def outer(words, arguments):
@@ -71,14 +77,15 @@ def play(function, seed, **chosen):
 
 
 def assert_agree(expressions, seeds=range(60), before=()):
-    plain, compiled = both_forms(*before, f"({', '.join(expressions)},)")
+    rows = [", ".join(expressions[n : n + 20]) for n in range(0, len(expressions), 20)]
+    result = "".join(f"({row},), " for row in rows)  # an old Numba cannot read one long tuple
+    plain, compiled = both_forms(*before, result)
     for seed in seeds:
-        for text, wanted, got in zip(
-            expressions, play(plain, seed), play(compiled, seed), strict=True
-        ):
-            np.testing.assert_array_equal(
-                got, wanted, f"{text}, seed {seed}", strict=np.ndim(wanted) > 0
-            )
+        both = (sum(play(function, seed), ()) for function in (plain, compiled))
+        for text, wanted, got in zip(expressions, *both, strict=True):
+            assert_close(got, wanted, err_msg=f"{text}, seed {seed}")
+            assert np.shape(got) == np.shape(wanted), text
+            assert np.ndim(wanted) == 0 or np.asarray(got).dtype == np.asarray(wanted).dtype, text
 
 
 SAME = {
@@ -179,6 +186,17 @@ def test_changes_in_place_are_as_if_nothing_overlapped():
     lines = ["v[1:] = v[:-1]", "w[::-1] += w", "A += A.T", "n[0] = x", "B[B[:, 0] > 0] *= 2"]
     lines += ["T[1] -= np.outer(v, w)", "w[n > 2] = 0", "rng.shuffle(n)"]
     assert_agree(["v", "w", "A", "n", "B", "T"], range(12), lines)
+
+
+@pytest.mark.parametrize(
+    "expression", ["n.astype(np.int8) * np.int64(100)", "n.astype('f4') * 1e300"]
+)
+def test_a_small_dtype_is_promoted_as_this_numpy_does(expression):
+    if np.lib.NumpyVersion(np.__version__) >= "2.0.0":
+        assert_agree([expression], range(3))
+    else:
+        with pytest.raises(Refusal, match="depends on its value"):
+            both_forms(expression)
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,20 @@ Agents and reward models are ordinary classes. To run the loop on them at native
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from bandit_common.errors import CannotCompileError
 
 if TYPE_CHECKING:
     from gym_bandits.engines.compiled.running import Simulation
+
+# Before 2.3, NumPy takes ways of its own to some squares and long sums, which round otherwise.
+TOLERANCE = 1e-9 if np.lib.NumpyVersion(np.__version__) < "2.3.0" else 0.0
+
+
+def agree(plain: Any, compiled: Any) -> bool:
+    """Return whether the two engines' numbers are as close as they must be."""
+    return np.allclose(compiled, plain, TOLERANCE, TOLERANCE, equal_nan=True)
 
 
 def simulation(agent: Any, problem: Any, feedback: Any, tracker: Any) -> "Simulation":

@@ -14,7 +14,6 @@ from numba.core.registry import cpu_target
 
 from gym_bandits.engines.compiled import kinds, lowering, optimising, rewriting
 from gym_bandits.engines.compiled.refusing import Refusal, explained
-from gym_bandits.engines.compiled.state import WidenedError
 from gym_bandits.engines.compiled.values import (
     Code,
     Site,
@@ -72,7 +71,7 @@ class Function:
                 self._compiled[key] = self._run_pipeline(arguments, argument_kinds)
             except BaseException as error:
                 del self._compiled[key]
-                if isinstance(error, WidenedError) or not isinstance(error, Exception):
+                if not isinstance(error, Exception):
                     raise
                 self._compiled[key] = explained(error, self.body)
                 raise explained(error, self.body) from error

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numba
 from llvmlite import binding, ir
 from numba.core import callconv, codegen
 
@@ -34,12 +35,15 @@ class Piece(codegen.JITCodeLibrary):  # type: ignore[misc]
 class Kernel(codegen.JITCodeLibrary):  # type: ignore[misc]
     """Code that Python calls. It links each piece once, and optimises the whole."""
 
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
+    def add_ir_module(self, module: Any) -> None:
         for function in module.functions:
             if function.name.startswith("_ZN7cpython"):  # which only unpacks the arguments
-                function.add_function_attribute("noinline")
-                function.add_function_attribute("optnone")
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
 
     def finalize(self) -> None:
         # A function that nothing calls yet would be left out, so callers are linked first.
@@ -49,6 +53,9 @@ class Kernel(codegen.JITCodeLibrary):  # type: ignore[misc]
         super().finalize()
 
     def _optimize_final_module(self) -> None:
+        if numba.version_info.short < (0, 62):  # which has another interface to LLVM's passes
+            super()._optimize_final_module()
+            return
         inlining = binding.create_new_module_pass_manager()
         inlining.add_always_inliner_pass()
         inlining.add_global_dead_code_eliminate_pass()

@@ -15,8 +15,11 @@ from gym_bandits.engines.compiled.sfc64 import RNG, stream
 from gym_bandits.engines.compiled.values import Code, Kinds, Site, Type, Value, absent
 
 
-class WidenedError(Exception):
-    """A field is given what its type cannot hold, so compilation must start again."""
+class WidenedError(BaseException):
+    """A field is given what its type cannot hold, so compilation must start again.
+
+    It is no `Exception`, since Numba would catch that and report it as a fault.
+    """
 
     def __init__(self, state: "State", name: str, kind: Type, kinds: Kinds) -> None:
         self.state, self.name, self.kind, self.kinds = state, name, kind, kinds

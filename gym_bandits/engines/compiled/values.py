@@ -67,7 +67,7 @@ def kinds_of(constant: Any) -> Kinds:
     if isinstance(constant, tuple):
         return tuple(map(kinds_of, constant))
     return frozenset(
-        [type(constant)] if isinstance(constant, int | float | np.number | np.bool) else []
+        [type(constant)] if isinstance(constant, int | float | np.number | np.bool_) else []
     )
 
 

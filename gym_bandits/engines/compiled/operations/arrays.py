@@ -63,7 +63,7 @@ def settled_dtype(value: Value) -> Type:
 
 
 def integer(value: Value) -> Value:
-    if not isinstance(value.type, types.Integer) or value.kinds & {bool, np.bool}:
+    if not isinstance(value.type, types.Integer) or value.kinds & {bool, np.bool_}:
         raise Refusal(
             f"an index or a size may be {'a boolean' if value.type == INT else value.type}"
         )

@@ -29,6 +29,8 @@ from gym_bandits.engines.compiled.values import (
     tuple_of,
 )
 
+_SVD = vars(lapack).get("svd_f") or vars(lapack)["svd_n_f"]  # its name before NumPy 2.1
+
 
 def _run(site: Site, ufunc: Any, signature: list[str], operands: list[Block]) -> None:
     """Call a generalised ufunc. `signature` names the last axes of each operand."""
@@ -142,7 +144,10 @@ def det(a: Value) -> Value:
 
 
 def solve(a: Value, b: Value) -> Value:
-    if ndim(arrays.as_array(b)) == 1:
+    dimensions = ndim(arrays.as_array(a)), ndim(arrays.as_array(b))
+    if dimensions[0] > 2 and dimensions[0] != dimensions[1]:  # NumPy 2 changed what this means
+        raise Refusal("np.linalg.solve compiles for a stack only if both sides are stacks")
+    if dimensions[1] == 1:
         return _by_lapack("solve1", ["mm", "m", "m"], a, b)
     return _by_lapack("solve", ["mm", "mn", "mn"], a, b)
 
@@ -159,7 +164,7 @@ def svd(a: Value) -> Value:
 
     def emit(site: Site) -> Code:
         operands = [block_of(site, value) for value in (matrix, u, s, vt)]
-        _run(site, lapack.svd_f, ["mn", "mm", "p", "nn"], operands)
+        _run(site, _SVD, ["mn", "mm", "p", "nn"], operands)
         return site.borrowed(factors.type, site[factors])
 
     return Value(factors.type, emit)

@@ -5,6 +5,7 @@ from functools import reduce
 import numpy as np
 from numba import types
 from numba.np.numpy_support import as_dtype, from_dtype
+from numpy._core import umath
 
 from gym_bandits.engines.compiled.operations import arrays, forms, linear_algebra, scalars, ufuncs
 from gym_bandits.engines.compiled.operations.arrays import as_array, flattened
@@ -101,7 +102,7 @@ def clip(a: Value, a_min: Value, a_max: Value) -> Value:
         a = arrays.copied(a, dtype_of(a) if widens else arrays.settled_dtype(a))
     if absent(a_min) or absent(a_max):
         return apply(np.minimum, a, a_max) if absent(a_min) else apply(np.maximum, a, a_min)
-    return apply(np._core.umath.clip, a, a_min, a_max)  # type: ignore[attr-defined]
+    return apply(umath.clip, a, a_min, a_max)  # type: ignore[attr-defined]
 
 
 def argmax(a: Value) -> Value:

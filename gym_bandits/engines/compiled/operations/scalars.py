@@ -38,8 +38,8 @@ COMPARISONS = {
     operator.ge: ">=",
     operator.gt: ">",
 }
-WIDE = frozenset({bool, int, float, np.bool, np.int64, np.float64})
-_INTEGERS = frozenset({bool, int, np.bool, np.int64})
+WIDE = frozenset({bool, int, float, np.bool_, np.int64, np.float64})
+_INTEGERS = frozenset({bool, int, np.bool_, np.int64})
 _BITWISE = (operator.and_, operator.or_, operator.xor)
 _CHECKED = {operator.add: "sadd", operator.sub: "ssub", operator.mul: "smul"}
 _OVERFLOW = "an integer outgrows 64 bits"
@@ -96,7 +96,7 @@ def compare(op: Any, a: Value, b: Value) -> Value:
 
 def binary(op: Any, a: Value, b: Value) -> Value:
     kinds, kind = _outcomes(op, a, b), _widest(a, b)
-    if op is operator.add and np.bool in kinds:
+    if op is operator.add and np.bool_ in kinds:
         raise Refusal("True + True is 2 in Python and True in NumPy; use int()")
     if op in _BITWISE:
         return by_numba(op, a, b, kinds=kinds)
@@ -189,9 +189,9 @@ def _require_in_range(site: Site, what: str, result: Code, *args: Code) -> None:
 
 
 def unary(op: Any, a: Value) -> Value:
-    if op is operator.invert and a.type == BOOL and a.kinds == {np.bool}:
+    if op is operator.invert and a.type == BOOL and a.kinds == {np.bool_}:
         return by_numba(operator.not_, a, kinds=a.kinds)
-    if op is operator.invert and a.kinds & {bool, np.bool}:
+    if op is operator.invert and a.kinds & {bool, np.bool_}:
         raise Refusal("~True is -2 in Python and False in NumPy; use not")
     kinds, kind = _outcomes(op, a), FLOAT if a.type == FLOAT else INT
 
@@ -258,7 +258,7 @@ def from_math(name: str, *args: Value) -> Value:
 
 
 def rounded(how: str, value: Value) -> Value:
-    if value.kinds & {np.bool}:
+    if value.kinds & {np.bool_}:
         raise Refusal("it rounds a boolean")
     number = converted(value, FLOAT)
     whole = Value(FLOAT, lambda site: site.call(f"llvm.{how}.f64", F64, site[number]))

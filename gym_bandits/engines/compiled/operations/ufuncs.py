@@ -36,6 +36,8 @@ from gym_bandits.engines.compiled.values import (
     listed,
 )
 
+_PROMOTES_BY_VALUE = np.lib.NumpyVersion(np.__version__) < "2.0.0"
+
 
 def _loop_types(ufunc: np.ufunc, operands: list[Value]) -> list[Type]:
     """Return the dtypes that NumPy computes in. Python's own numbers adapt to arrays."""
@@ -59,6 +61,12 @@ def _loop_types(ufunc: np.ufunc, operands: list[Value]) -> list[Type]:
         )
     if not loops or not set(loop := loops.pop()) <= set(DTYPES):
         raise Refusal(f"np.{ufunc.__name__} does not compile for {listed(*operands)}")
+    numbers = {dtype_of(v) for v in operands if not is_array(v)}
+    dtypes = set(map(dtype_of, operands))
+    if _PROMOTES_BY_VALUE and numbers and len(dtypes) > 1 and dtypes - {BOOL, INT, FLOAT}:
+        raise Refusal(
+            "before NumPy 2, the dtype of a small dtype and a number depends on its value"
+        )
     return list(map(from_dtype, loop))
 
 
