@@ -81,7 +81,7 @@ class Job:
         plain = self._in_python(_PROBE_RUNS, steps, new_progress())
         fast = self._compiled(_PROBE_RUNS, steps, new_progress())
         pairs = (plain.moments.mean, fast.moments.mean), (plain.per_run, fast.per_run)
-        if not all(np.array_equal(*pair, equal_nan=True) for pair in pairs):
+        if not all(compiled.agree(*pair) for pair in pairs):
             raise CannotCompileError("compiled, it acts differently on a short probe")
 
     def _compile(self) -> Any:
