@@ -61,6 +61,7 @@ def argmax(scores: Floats, rng: np.random.Generator) -> int:
     >>> argmax(np.array([0.0, 2.0, 1.0]), np.random.default_rng(0))
     1
     """
+    scores = np.asarray(scores)
     first = int(scores.argmax())
     best = scores.item(first)
     if best != best:
