@@ -11,7 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from gym_bandits.engines.compiled import optimising, state
+from gym_bandits.engines.compiled import disk, optimising, state
 from gym_bandits.engines.compiled.functions import Function, Pipeline
 from gym_bandits.engines.compiled.translate import Code, Part, digest
 from gym_bandits.engines.compiled.values import Callee
@@ -80,8 +80,7 @@ def entry_point(body: FunctionType, code: Code, example: tuple[Any, ...], key: s
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher = numba.njit(body, pipeline_class=ForThis, **options)
     if key:
-        with contextlib.suppress(RuntimeError):  # nowhere to write
-            dispatcher.enable_caching()
+        disk.keep_on_disk(dispatcher)
     with _without_collecting():
         return dispatcher.compile(tuple(map(numba.typeof, example)))
 
