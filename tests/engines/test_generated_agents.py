@@ -39,7 +39,7 @@ LEAVES = {
     "V": "self.values; self.counts; self.w; self.rng.normal(size=self.k); np.arange(self.k)",
 }
 FORMS = {
-    "I": """I + I; I - I; I * I; I // 3; I % 5; I // I; -I; abs(I); I ** 2; I ** 5; I << 3; I >> 1
+    "I": """I + I; I - I; I * I; I // 3; I % 5; I // I; -I; abs(I); I ** 2; I ** 5
         I & I; I ^ I; 2 ** (self.t // 20); min(I, I); int(R); round(R); math.floor(R); int(R > R)
         np.argmax(V); V.argmin(); (V > R).sum(); I if R > R else I; np.argsort(V)[1]""",
     "R": """R + R; R - R; R * R; R / R; R / 3; R // 0.3; R % 0.7; R ** 2; abs(R) ** 0.3; I / 7; I

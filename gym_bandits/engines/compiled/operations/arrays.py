@@ -37,7 +37,6 @@ from gym_bandits.engines.compiled.values import (
     numba_method,
     require_fits_list,
     tuple_of,
-    usual_kinds,
 )
 
 
@@ -101,11 +100,6 @@ def full_of(shape: Value, fill_value: Value, dtype: Type) -> Value:
         _copy(site, (yield checked_shape(site, sizes)), source)
 
     return filled(types.Array(dtype, len(sizes), "C"), prepare)
-
-
-def full_like(a: Value, fill_value: Value, dtype: Value | None = None) -> Value:
-    a = in_row_order(as_array(a))
-    return full_of(shape_of(a), fill_value, named_dtype(dtype, dtype_of(a)))
 
 
 def field_of(array: Value, name: str, kind: Type) -> Value:
@@ -297,9 +291,3 @@ def stack_of(items: Value) -> Value:
 def rows_like(a: Value, count: Value) -> Value:
     _, *inner = shape_of(a).items()
     return full_of(tuple_of(count, *inner), constant(0), dtype_of(a))
-
-
-def only_item(a: Value) -> Value:
-    item = getitem(reshaped(contiguous(a), constant(1)), constant(0))
-    kind = {"f": FLOAT, "b": BOOL}.get(np.dtype(str(item.type)).kind, INT)
-    return scalars.converted(item, kind, usual_kinds(kind) - blocks.numpy_kinds(kind))

@@ -166,27 +166,10 @@ def arange(start: Any, stop: Any, step: Any) -> Any:
 
 
 @form
-def diagonal_matrix(v: Any) -> Any:
-    result = np.zeros((len(v), len(v)), v.dtype)
-    for i in range(len(v)):
-        result[i, i] = v[i]
-    return result
-
-
-@form
-def diagonal(a: Any) -> Any:
-    result = np.zeros(min(a.shape[0], a.shape[1]), a.dtype)
-    for i in range(len(result)):
-        result[i] = a[i, i]
-    return result
-
-
-@form
-def joined(a: Any, b: Any) -> Any:
-    result = np.zeros(len(a) + len(b), a.dtype)
-    result[: len(a)] = a
-    result[len(a) :] = b
-    return result
+def with_diagonal_of_ones(matrix: Any) -> Any:
+    for i in range(len(matrix)):
+        matrix[i, i] = 1
+    return matrix
 
 
 @form

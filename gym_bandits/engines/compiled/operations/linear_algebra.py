@@ -139,10 +139,6 @@ def cholesky(a: Value) -> Value:
     return _by_lapack("cholesky_lo", ["mm", "mm"], a)
 
 
-def det(a: Value) -> Value:
-    return _by_lapack("det", ["mm", ""], a)
-
-
 def solve(a: Value, b: Value) -> Value:
     dimensions = ndim(arrays.as_array(a)), ndim(arrays.as_array(b))
     if dimensions[0] > 2 and dimensions[0] != dimensions[1]:  # NumPy 2 changed what this means

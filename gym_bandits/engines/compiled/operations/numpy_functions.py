@@ -1,7 +1,5 @@
 """Functions of NumPy's that are a few other operations, put together as NumPy does."""
 
-from functools import reduce
-
 import numpy as np
 from numba import types
 from numba.np.numpy_support import as_dtype, from_dtype
@@ -34,11 +32,14 @@ def zeros(fill: int, shape: Value, dtype: Option = None) -> Value:
 
 
 def zeros_like(fill: int, a: Value, dtype: Option = None) -> Value:
-    return arrays.full_like(a, constant(fill), dtype)
+    a = arrays.in_row_order(as_array(a))
+    return arrays.full_of(
+        arrays.shape_of(a), constant(fill), arrays.named_dtype(dtype, dtype_of(a))
+    )
 
 
 def eye(size: Value, /, *, dtype: Option = None) -> Value:
-    return forms.diagonal_matrix(zeros(1, arrays.integer(size), dtype))
+    return forms.with_diagonal_of_ones(zeros(0, tuple_of(size, size), dtype))
 
 
 def arange(
@@ -46,13 +47,6 @@ def arange(
 ) -> Value:
     bounds = (constant(0), first) if stop is None else (first, stop)
     return arrays.array(forms.arange(*map(arrays.integer, (*bounds, step or constant(1)))), dtype)
-
-
-def diag(v: Value) -> Value:
-    if ndim(v := as_array(v)) != 2:
-        return forms.diagonal_matrix(vector(v))
-    copy = forms.diagonal(v)  # NumPy's is a read-only view, which is seldom kept
-    return Value(copy.type.copy(readonly=True), copy.emit)
 
 
 def size(a: Value) -> Value:
@@ -151,16 +145,3 @@ def nonzero(a: Value) -> Value:
 
 def where(condition: Value, /, *options: Value) -> Value:
     return ufuncs.where(condition, *options) if options else nonzero(condition)
-
-
-def concatenate(parts: Value, /) -> Value:
-    if not isinstance(parts.type, types.BaseTuple):
-        raise Refusal("np.concatenate compiles for a tuple of vectors")
-    vectors = [vector(part) for part in parts.items()]
-    dtype = from_dtype(np.result_type(*(as_dtype(dtype_of(vector)) for vector in vectors)))
-    return reduce(forms.joined, (arrays.copied(vector, dtype) for vector in vectors))
-
-
-def append(arr: Value, values: Value) -> Value:
-    parts = (flattened(v if ndim(as_array(v)) else tuple_of(v)) for v in (arr, values))
-    return concatenate(tuple_of(*parts))

@@ -1,6 +1,5 @@
 """The methods of a `Generator`. Each draws the numbers that NumPy's does, mostly by calling it."""
 
-import itertools
 import math
 from collections.abc import Callable
 from functools import partial
@@ -50,7 +49,6 @@ _REAL: dict[str, _Ranges] = {
     "logistic": _LOCATION,
     "gumbel": _LOCATION,
     "exponential": _SCALE,
-    "rayleigh": _SCALE,
     "uniform": {"low": (*_ANY, 0.0), "high": (*_ANY, 1.0)},
     "lognormal": {"mean": (*_ANY, 0.0), "sigma": (*_NOT_NEGATIVE, 1.0)},
     "standard_gamma": {"shape": _NOT_NEGATIVE},
@@ -58,20 +56,13 @@ _REAL: dict[str, _Ranges] = {
     "beta": {"a": _POSITIVE, "b": _POSITIVE},
     "chisquare": {"df": _POSITIVE},
     "standard_t": {"df": _POSITIVE},
-    "f": {"dfnum": _POSITIVE, "dfden": _POSITIVE},
     "pareto": {"a": _POSITIVE},
-    "power": {"a": _POSITIVE},
     "weibull": {"a": _NOT_NEGATIVE},
-    "wald": {"mean": _POSITIVE, "scale": _POSITIVE},
-    "vonmises": {"mu": _ANY, "kappa": _NOT_NEGATIVE},
-    "triangular": {"left": _ANY, "mode": _ANY, "right": _ANY},
 }
 _WHOLE: dict[str, _Ranges] = {
     "poisson": {"lam": (0.0, 1e18, 1.0)},
     "binomial": {"n": (0, 1e15), "p": (0.0, 1.0)},
-    "negative_binomial": {"n": (5e-324, 1e8), "p": (1e-8, 1.0)},
     "geometric": {"p": (5e-324, 1.0)},
-    "zipf": {"a": (1 + 2**-52, 1e300)},
 }
 sfc64.link_to_numpy([*(_REAL | _WHOLE).keys() - {"random"}, "bounded_uint64", "interval"])
 
@@ -125,16 +116,8 @@ def _draw(name: str, site: Site, rng: Code, *args: Code) -> Code:
     if name in ("beta", "standard_gamma"):
         inlined = _beta if name == "beta" else _standard_gamma
         return inlined(given(sfc64.RNG, rng), *(given(FLOAT, arg) for arg in args)).emit(site)
-    if name in ("uniform", "triangular"):
-        for low, high in itertools.pairwise(args):
-            site.require(
-                builder.fcmp_ordered("<=", low, high), f"the bounds of {name} are out of order"
-            )
-    if name == "triangular":
-        site.require(
-            builder.fcmp_ordered("<", args[0], args[2]), "the bounds of triangular are equal"
-        )
     if name == "uniform":
+        site.require(builder.fcmp_ordered("<=", *args), "the bounds of uniform are out of order")
         args = args[0], builder.fsub(args[1], args[0])
     if name == "binomial":  # takes p, n, and room for a cache
         room = cgutils.alloca_once_value(builder, ir.ArrayType(I64, 32)(None))

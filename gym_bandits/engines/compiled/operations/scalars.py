@@ -149,12 +149,6 @@ def _on_integers(site: Site, op: Any, x: Code, y: Code) -> Code:
         estimate = power(site, builder.sitofp(x, F64), builder.sitofp(y, F64))
         site.require(builder.fcmp_ordered("<", magnitude(site, estimate), F64(9e18)), _OVERFLOW)
         return _integer_power(site, x, y)
-    if op in (operator.lshift, operator.rshift):
-        site.require(site.within(y, 0, 63), "a shift is negative, or of more than 63 bits")
-        if op is operator.rshift:
-            return builder.ashr(x, y)
-        site.require(builder.icmp_signed("==", builder.ashr(builder.shl(x, y), y), x), _OVERFLOW)
-        return builder.shl(x, y)
     site.require(builder.icmp_signed("!=", y, I64(0)), "it divides by zero")
     site.require(builder.icmp_signed("!=", x, I64(-(2**63))), _OVERFLOW)
     return by_numba(op, given(INT, x), given(INT, y)).emit(site)

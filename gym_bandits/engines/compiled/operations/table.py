@@ -19,7 +19,6 @@ from gym_bandits.engines.compiled.operations import (
     forms,
     linear_algebra,
     scalars,
-    statistics,
     ufuncs,
 )
 from gym_bandits.engines.compiled.operations import numpy_functions as numpys
@@ -158,8 +157,6 @@ _ARITHMETIC = {
     "floordiv": np.floor_divide,
     "mod": np.remainder,
     "pow": np.power,
-    "lshift": np.left_shift,
-    "rshift": np.right_shift,
     "and": np.bitwise_and,
     "or": np.bitwise_or,
     "xor": np.bitwise_xor,
@@ -231,22 +228,18 @@ _REDUCTIONS = {
 _ALSO_METHODS: dict[str, Operation] = {
     **{name: partial(ufuncs.reduce, ufunc) for name, ufunc in _REDUCTIONS.items()},
     **_named(numpys, "mean var std clip argmax argmin argsort cumsum searchsorted nonzero"),
-    **_named(statistics, "round"),
     "dot": linear_algebra.dot,
     "reshape": arrays.reshaped,
     "ravel": lambda a: arrays.reshaped(a, constant(-1)),
 }
 _BY_NAME = {
     **_ALSO_METHODS,
-    **_named(numpys, "eye arange diag size outer sort count_nonzero where concatenate append"),
-    **_named(statistics, "median quantile percentile average ptp diff roll bincount linspace"),
-    **_named(statistics, "isclose nan_to_num"),
+    **_named(numpys, "eye arange size outer sort count_nonzero where"),
 }
-_LINEAR_ALGEBRA = _named(linear_algebra, "inv solve cholesky det")
+_LINEAR_ALGEBRA = _named(linear_algebra, "inv solve cholesky")
 _NUMPYS: dict[Any, Operation] = {
     **{getattr(np, name): operation for name, operation in _BY_NAME.items()},
     **{getattr(np.linalg, name): operation for name, operation in _LINEAR_ALGEBRA.items()},
-    np.around: statistics.round,
     np.linalg.norm: numpys.norm,
     np.matmul: linear_algebra.matmul,
     np.amax: _ALSO_METHODS["max"],
@@ -259,21 +252,18 @@ _NUMPYS: dict[Any, Operation] = {
     np.empty_like: partial(numpys.zeros_like, 0),
     np.ones_like: partial(numpys.zeros_like, 1),
     np.full: arrays.full,
-    np.full_like: arrays.full_like,
     np.array: lambda object, dtype=None: arrays.array(object, dtype),
     np.asarray: lambda a, dtype=None: arrays.array(a, dtype, copies=False),
     np.copy: lambda a: arrays.array(a),
     np.flatnonzero: lambda a: forms.flatnonzero(arrays.flattened(a)),
-    np.trace: lambda a: ufuncs.reduce(np.add, forms.diagonal(a)),
 }
-TAKE_SEQUENCES = (_NUMPYS[np.array], _NUMPYS[np.asarray], _NUMPYS[np.concatenate])
+TAKE_SEQUENCES = (_NUMPYS[np.array], _NUMPYS[np.asarray])
 
 ARRAY_METHODS: dict[str, Operation] = _ALSO_METHODS | {
     "copy": lambda a: arrays.copied(a),
     "flatten": lambda a: arrays.flattened(arrays.copied(a)),
     "astype": lambda a, dtype: arrays.array(a, dtype),
     "fill": lambda a, value: discarded(arrays.assigned(a, scalars.converted(value, a.type.dtype))),
-    "item": lambda a: arrays.only_item(a),
 }
 LIST_METHODS: dict[str, Operation] = {"index": forms.index}
 
