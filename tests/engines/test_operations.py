@@ -11,9 +11,9 @@ import pytest
 
 from bandit_common.errors import CannotCompileError
 from gym_bandits.engines.compiled import TOLERANCE, kernel, self_test, sfc64, watching
+from gym_bandits.engines.compiled.following import Code
 from gym_bandits.engines.compiled.operations import sampling
 from gym_bandits.engines.compiled.refusing import Refusal, explained
-from gym_bandits.engines.compiled.translate import Code
 from gym_bandits.engines.progress import new_progress
 
 ARGUMENTS = "x, y, i, j, v, w, n, A, B, T"

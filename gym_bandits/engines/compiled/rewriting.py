@@ -7,16 +7,17 @@ from functools import partial
 from types import FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import analysis, inline_closurecall, ir, ir_utils, postproc, untyped_passes
 from numba.core.rewrites import rewrite_registry
 
 from bandit_common.errors import CannotCompileError
 from gym_bandits.engines import reachable
-from gym_bandits.engines.compiled.operations import members, scalars, table
+from gym_bandits.engines.compiled import known, members
 from gym_bandits.engines.compiled.refusing import Refusal, explained, refusal_in
 from gym_bandits.engines.compiled.state import State
-from gym_bandits.engines.compiled.values import Callee, Value
+from gym_bandits.engines.compiled.values import Callee, Code, Site, Value
 
 _UNFIT = {
     "PUSH_EXC_INFO": "try and with do not compile",
@@ -127,11 +128,11 @@ def _resolve_global(function: Any, function_ir: Any, assign: Any) -> None:
         raise Refusal(f"{name} is not defined")
     assign.value = ir.Global(
         f"global {name}",
-        table.stand_in(name, function.resolve(found), function.checked),
+        known.stand_in(name, function.resolve(found), function.checked),
         assign.loc,
     )
     definitions = function_ir._definitions[assign.target.name]
-    definitions[:] = [assign.value if known is value else known for known in definitions]
+    definitions[:] = [assign.value if other is value else other for other in definitions]
 
 
 class _Writer:
@@ -163,13 +164,13 @@ class _Writer:
         self.loc, checked = statement.loc, self.function.checked
         target = statement.target if isinstance(statement, ir.Assign) else None
         for name in sorted({v.name for v in statement.list_vars() if v is not target} & unsure):
-            self.store(self.call(scalars.require_bound, self.flag(name)))
+            self.store(self.call(_require_bound, self.flag(name)))
         if isinstance(statement, ir.SetAttr):
             store = partial(members.store, statement.attr)
             self.store(self.call(store, statement.target, statement.value))
         elif checked and isinstance(statement, ir.SetItem):
             operands = statement.target, statement.index, statement.value
-            self.store(self.call(table.OPERATORS[operator.setitem], *operands))
+            self.store(self.call(known.OPERATORS[operator.setitem], *operands))
         else:
             if target is not None and isinstance(statement.value, ir.Expr):
                 statement.value = self.expression(statement.value)
@@ -192,15 +193,15 @@ class _Writer:
             return expr
         if expr.op == "call":
             return self.with_literal_tuple(expr)
-        if expr.op in ("binop", "inplace_binop") and expr.fn in table.OPERATORS:
-            return self.call(table.OPERATORS[expr.fn], expr.lhs, expr.rhs)
+        if expr.op in ("binop", "inplace_binop") and expr.fn in known.OPERATORS:
+            return self.call(known.OPERATORS[expr.fn], expr.lhs, expr.rhs)
         if expr.op == "unary":
-            return self.call(table.OPERATORS[expr.fn], expr.value)
+            return self.call(known.OPERATORS[expr.fn], expr.value)
         if expr.op in ("getitem", "static_getitem"):
             index = (
                 expr.index if expr.op == "getitem" else self.store(ir.Const(expr.index, self.loc))
             )
-            return self.call(table.OPERATORS[operator.getitem], expr.value, index)
+            return self.call(known.OPERATORS[operator.getitem], expr.value, index)
         what = {"build_map": "a dict", "build_set": "a set", "make_function": "a lambda"}
         reason = f"{what.get(expr.op, 'this expression')} does not compile"
         raise refusal_in(self.function.body, self.loc.line, reason)
@@ -209,7 +210,11 @@ class _Writer:
         """Make `f([1, x])` into `f((1, x))` for NumPy, since each member of a tuple has a type."""
         callee = ir_utils.guard(self.function_ir.get_definition, call.func)
         operation = getattr(getattr(callee, "value", None), "operation", None)
-        if operation in table.TAKE_SEQUENCES and call.args and call.args[0].is_temp:
+        if (
+            operation in (known.FUNCTIONS[id(np.array)], known.FUNCTIONS[id(np.asarray)])
+            and call.args
+            and call.args[0].is_temp
+        ):
             for assign in self.body:
                 defines = isinstance(assign, ir.Assign) and assign.target.name == call.args[0].name
                 if defines and _is(assign.value, "build_list"):
@@ -233,6 +238,14 @@ def _maybe_unbound(function_ir: Any) -> set[str]:
             for following, _ in graph.successors(label):
                 needed[label] |= needed[following] - uses.defmap[label]
     return needed[min(blocks)]
+
+
+def _require_bound(is_bound: Value) -> Value:
+    def emit(site: Site) -> Code:
+        site.require(site[is_bound], "a variable is read before it is set")
+        return site.context.get_dummy_value()
+
+    return Value(types.none, emit)
 
 
 def _is(value: Any, op: str) -> bool:

@@ -1,12 +1,10 @@
 """Taking an ordinary object apart into a `State` and the values of its fields."""
 
-import hashlib
 import inspect
 import itertools
-import marshal
-from collections.abc import Iterable, Iterator
-from functools import lru_cache, partial
-from types import CodeType, FunctionType, ModuleType
+from collections.abc import Iterable
+from functools import partial
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -16,15 +14,13 @@ from numba import types
 from bandit_agents import Agent
 from bandit_agents.core import edits
 from gym_bandits.engines import reachable
-from gym_bandits.engines.compiled.functions import Function
+from gym_bandits.engines.compiled.following import Code, digest
 from gym_bandits.engines.compiled.operations.arrays import integer
-from gym_bandits.engines.compiled.parents import without_super
 from gym_bandits.engines.compiled.refusing import Refusal, refusal_in
 from gym_bandits.engines.compiled.sfc64 import RNG
 from gym_bandits.engines.compiled.state import State, WidenedError
 from gym_bandits.engines.compiled.values import (
     INT,
-    Callee,
     Kinds,
     Type,
     Value,
@@ -38,106 +34,6 @@ from gym_bandits.engines.compiled.values import (
 
 _HOOKS = ("__getattr__", "__getattribute__", "__setattr__")
 _STATES: dict[str, State] = {}  # by what the object and its code are; the widest found so far
-_SHARED: dict[Any, Callee] = {}
-
-
-class Code:
-    """The functions that can be reached from some, as they behave on instances of `cls`."""
-
-    def __init__(self, cls: type = object) -> None:
-        self.cls = cls
-        self.bodies: dict[FunctionType, FunctionType] = {}
-        self.names: set[str] = set()
-        self.stored: set[str] = set()
-        self.read: list[Any] = []  # all that decides what they do
-
-    def body_of(self, value: Any) -> FunctionType | None:
-        """Return the function to compile in place of `value`. Libraries' are not looked into."""
-        if not isinstance(value, FunctionType):
-            return None
-        if reachable.is_ours(value):
-            return getattr(value, "compiled_as", value)
-        packages = {base.__module__.partition(".")[0] for base in self.cls.__mro__}
-        beside_class = str(value.__module__).partition(".")[0] in packages
-        return value if beside_class or reachable.is_users(value) else None
-
-    def follow(self, value: Any, names: Iterable[str] = ()) -> None:
-        if function := self.body_of(value):
-            self.read.append(function.__qualname__)
-            if function not in self.bodies:
-                self._add(function)
-        elif isinstance(value, ModuleType | type):
-            self.read.append(value.__name__)
-            library = isinstance(value, ModuleType) and value.__name__.startswith(("numpy", "math"))
-            used = set() if library else {n for n in names if n[:2] != "__" and n in dir(value)}
-            for name in sorted(used):
-                self.read.append(name)
-                self.follow(getattr(value, name, None), set(names) - used)
-        elif isinstance(value, np.ndarray):
-            self.read.append((value.dtype.str, value.shape, value.strides, value.tobytes()))
-        else:
-            self.read.append(
-                repr(value)
-                if is_constant(value)
-                else reachable.value_fingerprint(value)
-                if callable(value)
-                else type(value).__name__
-            )
-
-    def _add(self, function: FunctionType) -> None:
-        body = self.bodies[function] = without_super(function, self.cls)
-        names = reachable.names_in(body.__code__)
-        self.names.update(names)
-        self.stored |= _stored_in(body.__code__)
-        self.read += [*_text_of(body.__code__), repr((body.__defaults__, body.__kwdefaults__))]
-        for name, value in reachable.outer_values(body).items():
-            if name != "__class__":
-                self.follow(value, names)
-
-    def resolver(self, checked: bool) -> Any:
-        """Return a function that gives what compiled code sees in place of a global."""
-        functions: dict[FunctionType, Callee] = {}
-
-        def resolve(value: Any) -> Any:
-            if (function := self.body_of(value)) in self.bodies:
-                body, stands_in = self.bodies[function], function is not value
-                if body is function and reachable.is_ours(function):
-                    return _shared(function, checked, stands_in)
-                if function not in functions:
-                    functions[function] = Callee(Function(body, checked, resolve, stands_in))
-                return functions[function]
-            if isinstance(value, type) and (reachable.is_ours(value) or reachable.is_users(value)):
-                namespace = ModuleType(value.__name__)
-                vars(namespace).update({n: getattr(value, n) for n in self.names & set(dir(value))})
-                return namespace
-            return value
-
-        return resolve
-
-
-def _shared(function: FunctionType, checked: bool, stands_in: bool) -> Callee:
-    """A function of ours is compiled once for all who call it with the same types."""
-    code = Code()
-    code.follow(function)
-    key = function, checked, stands_in, digest(code.read)
-    if key not in _SHARED:
-        _SHARED[key] = Callee(Function(function, checked, code.resolver(checked), stands_in))
-    return _SHARED[key]
-
-
-@lru_cache(maxsize=1_000)
-def _stored_in(code: CodeType) -> set[str]:
-    return {s.argval for s in reachable.instructions(code) if s.opname == "STORE_ATTR"}
-
-
-def _text_of(code: CodeType) -> Iterator[Any]:
-    yield code.co_code, code.co_names, code.co_filename, code.co_firstlineno, code.co_linetable
-    for value in code.co_consts:
-        yield from _text_of(value) if isinstance(value, CodeType) else [repr(value)]
-
-
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(marshal.dumps(parts, 0)).hexdigest()[:24]
 
 
 class Part:

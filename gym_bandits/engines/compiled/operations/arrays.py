@@ -1,13 +1,12 @@
-"""Making, copying and indexing arrays."""
+"""Making and copying arrays."""
 
-import operator
 from typing import Any
 
 import numpy as np
 from numba import types
 from numba.np.numpy_support import from_dtype
 
-from gym_bandits.engines.compiled.operations import blocks, forms, scalars
+from gym_bandits.engines.compiled.operations import blocks, scalars
 from gym_bandits.engines.compiled.operations.blocks import (
     block_of,
     dtype_of,
@@ -16,9 +15,9 @@ from gym_bandits.engines.compiled.operations.blocks import (
     is_array,
     ndim,
 )
+from gym_bandits.engines.compiled.operations.forms import form
 from gym_bandits.engines.compiled.refusing import Refusal
 from gym_bandits.engines.compiled.values import (
-    BOOL,
     DTYPES,
     FLOAT,
     I64,
@@ -28,14 +27,11 @@ from gym_bandits.engines.compiled.values import (
     Type,
     Value,
     absent,
-    by_numba,
     constant,
     flat,
     is_number,
-    joined,
     listed,
     numba_method,
-    require_fits_list,
     tuple_of,
 )
 
@@ -155,11 +151,11 @@ def as_array(a: Value, dtype: Type = None) -> Value:
         ):
             dtype = FLOAT
         dtype = dtype or from_dtype(np.result_type(*(str(settled_dtype(row)) for row in rows)))
-        return forms.stacked(tuple_of(*(copied(row, dtype) for row in rows)))
+        return _stacked(tuple_of(*(copied(row, dtype) for row in rows)))
     if isinstance(a.type, types.List):
         if not (a.is_usual or dtype):
             raise Refusal("an array's dtype depends on whether a list holds ints; use float()")
-        return forms.stacked(a)
+        return _stacked(a)
     if not is_number(dtype_of(a)):
         raise Refusal(f"{a.type} is used as an array")
     return a
@@ -187,78 +183,6 @@ def flattened(a: Value) -> Value:
     return a if ndim(a) == 1 else reshaped(a, field_of(a, "nitems", INT))
 
 
-def _is_basic(index: Value) -> bool:
-    parts = list(index.items()) if isinstance(index.type, types.BaseTuple) else [index]
-    for part in parts:
-        if is_number(part.type):
-            integer(part)
-    simple = types.Integer | types.SliceType | types.NoneType
-    return all(
-        (isinstance(part.type, simple) and not isinstance(part.exact_type, types.Optional))
-        or isinstance(part.type, types.Integer)
-        for part in parts
-    )
-
-
-def _rows(a: Value, index: Value) -> Value:
-    """Return the positions that a mask or a list of indices picks on the first axis."""
-    index = index if isinstance(index.type, types.BaseTuple) else as_array(index)
-    if ndim(index) != 1 or isinstance(dtype_of(index), types.Float):
-        raise Refusal(f"indexing by {index.type} does not compile")
-    return forms.masked(a, index) if dtype_of(index) == BOOL else copied(index, INT)
-
-
-def getitem(a: Value, index: Value) -> Value:
-    if isinstance(a.type, types.BaseTuple) and isinstance(index.exact_type, types.IntegerLiteral):
-        member: int = index.literal("an index")
-        if not -len(a.type) <= member < len(a.type):
-            raise Refusal("an index is out of range")
-        return list(a.items())[member]
-    if isinstance(a.type, types.UniTuple):
-        kinds = a.kinds[0]
-        for more in a.kinds:
-            kinds = joined(kinds, more)
-        return by_numba(operator.getitem, a, _in_range(a, index), kinds=kinds)
-    if isinstance(a.type, types.List):
-        position = index if isinstance(index.type, types.SliceType) else _in_range(a, index)
-        return by_numba(
-            operator.getitem, a, position, kinds=a.kinds if is_number(a.type.dtype) else None
-        )
-    if not is_array(a):
-        raise Refusal(f"indexing {a.type} does not compile")
-    if not _is_basic(index):
-        return forms.taken(in_row_order(a), _rows(a, index))
-    result = by_numba(operator.getitem, a, index)
-    if is_array(result) and ndim(result) == 0:
-        raise Refusal("an array without dimensions does not compile")
-    return Value(result.type, result.emit, blocks.numpy_kinds(result.type))
-
-
-def _in_range(sequence: Value, index: Value) -> Value:
-    position, length = integer(index), by_numba(len, sequence)
-
-    def emit(site: Site) -> Code:
-        builder, i, n = site.builder, site[position], site[length]
-        i = builder.select(builder.icmp_signed("<", i, I64(0)), builder.add(i, n), i)
-        site.require(builder.icmp_unsigned("<", i, n), "an index is out of range")
-        return i
-
-    return Value(INT, emit)
-
-
-def setitem(a: Value, index: Value, value: Value) -> Value:
-    if isinstance(a.type, types.List):
-        require_fits_list(a.type, value)
-        return by_numba(operator.setitem, a, _in_range(a, index), value)
-    require_writable(a)
-    if not _is_basic(index):
-        return forms.put(a, _rows(a, index), copied(as_array(value)))
-    target = getitem(a, index)
-    if is_array(target):
-        return assigned(target, copied(as_array(value, dtype_of(a))))  # in case that they overlap
-    return by_numba(operator.setitem, a, index, scalars.converted(value, dtype_of(a)))
-
-
 def require_writable(a: Value) -> None:
     if not is_array(a):
         raise Refusal(f"it changes {a.type} in place")
@@ -279,15 +203,19 @@ def assigned(target: Value, source: Value) -> Value:
     return Value(target.type, emit)
 
 
-def stack_of(items: Value) -> Value:
-    """Return room for a sequence of equal things as one array."""
-    first = getitem(items, constant(0))
-    if not is_number(dtype_of(first)):
-        raise Refusal(f"an array of {first.type} does not compile")
-    inner = shape_of(first).items() if is_array(first) else ()
-    return full_of(tuple_of(by_numba(len, items), *inner), constant(0), dtype_of(first))
+def _room_for(count: Value, row: Value) -> Any:
+    """Return an array with room for so many rows, or numbers, like this one."""
+    if not is_number(dtype_of(row)):
+        raise Refusal(f"an array of {row.type} does not compile")
+    inner = shape_of(row).items() if is_array(row) else ()
+    return full_of(tuple_of(count, *inner), constant(0), dtype_of(row))
 
 
-def rows_like(a: Value, count: Value) -> Value:
-    _, *inner = shape_of(a).items()
-    return full_of(tuple_of(count, *inner), constant(0), dtype_of(a))
+@form
+def _stacked(items: Any) -> Any:
+    result = _room_for(len(items), items[0])  # type: ignore[arg-type]
+    for i in range(len(items)):
+        if np.size(items[i]) != np.size(items[0]):
+            raise ValueError("the rows of an array differ in length")
+        result[i] = items[i]
+    return result

@@ -5,78 +5,24 @@ operation; where one raises, the run is left to Python.
 """
 
 from collections.abc import Callable
-from functools import cache, wraps
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
+from gym_bandits.engines import reachable
+from gym_bandits.engines.compiled.functions import Function
 from gym_bandits.engines.compiled.values import Callee, Value
 
 
 def form(body: Any, checked: bool = True) -> Callable[..., Value]:
-    @cache
-    def compiled() -> Callable[..., Value]:
-        from gym_bandits.engines.compiled.functions import Function  # which imports this module
-
-        return Function(body, checked, resolve)
-
-    @wraps(body)
-    def operation(*args: Value, **keywords: Value) -> Value:
-        return compiled()(*args, **keywords)
-
-    return operation
+    return Function(body, checked, _resolve)
 
 
-def resolve(value: Any) -> Any:
-    """The functions of this folder are operations."""
-    ours = isinstance(value, FunctionType) and value.__module__.startswith(str(__package__))
-    return Callee(value) if ours else value
-
-
-def _stack_of(items: Any) -> Any:
-    from gym_bandits.engines.compiled.operations import arrays
-
-    return arrays.stack_of(items)
-
-
-def _rows_like(a: Any, count: Any) -> Any:
-    from gym_bandits.engines.compiled.operations import arrays
-
-    return arrays.rows_like(a, count)
-
-
-@form
-def stacked(items: Any) -> Any:
-    result = _stack_of(items)
-    for i in range(len(items)):
-        if np.size(items[i]) != np.size(items[0]):
-            raise ValueError("the rows of an array differ in length")
-        result[i] = items[i]
-    return result
-
-
-@form
-def masked(a: Any, mask: Any) -> Any:
-    if len(mask) != len(a):
-        raise ValueError("a mask has the wrong length")
-    return np.flatnonzero(mask)
-
-
-@form
-def taken(a: Any, rows: Any) -> Any:
-    result = _rows_like(a, len(rows))
-    for i in range(len(rows)):
-        result[i] = a[rows[i]]
-    return result
-
-
-@form
-def put(a: Any, rows: Any, values: Any) -> Any:
-    spread = _rows_like(a, len(rows))
-    spread[:] = values
-    for i in range(len(rows)):
-        a[rows[i]] = spread[i]
+def _resolve(value: Any) -> Any:
+    """To a form, each function of ours is an operation."""
+    is_ours = isinstance(value, FunctionType) and reachable.is_ours(value)
+    return Callee(value) if is_ours or isinstance(value, Function) else value
 
 
 @form

@@ -5,7 +5,14 @@ from numba import types
 from numba.np.numpy_support import as_dtype, from_dtype
 from numpy._core import umath
 
-from gym_bandits.engines.compiled.operations import arrays, forms, linear_algebra, scalars, ufuncs
+from gym_bandits.engines.compiled.operations import (
+    arrays,
+    forms,
+    indexing,
+    linear_algebra,
+    scalars,
+    ufuncs,
+)
 from gym_bandits.engines.compiled.operations.arrays import as_array, flattened
 from gym_bandits.engines.compiled.operations.blocks import dtype_of, is_array, ndim
 from gym_bandits.engines.compiled.operations.ufuncs import apply
@@ -119,7 +126,7 @@ def argsort(a: Value, *, kind: Option = None) -> Value:
 
 
 def sort(a: Value) -> Value:
-    return forms.taken(vector(a), argsort(a, kind=constant("stable")))
+    return indexing.taken(vector(a), argsort(a, kind=constant("stable")))
 
 
 def cumsum(a: Value) -> Value:

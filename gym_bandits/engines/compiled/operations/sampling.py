@@ -11,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 
 from gym_bandits.engines.compiled import sfc64
-from gym_bandits.engines.compiled.operations import arrays, blocks, forms, leader, scalars
+from gym_bandits.engines.compiled.operations import arrays, blocks, forms, indexing, leader, scalars
 from gym_bandits.engines.compiled.operations.blocks import block_of, each, filled, ndim
 from gym_bandits.engines.compiled.operations.forms import form
 from gym_bandits.engines.compiled.operations.linear_algebra import svd
@@ -244,7 +244,7 @@ def _choice(rng: Value, a: Value, *, p: Value | None = None) -> Value:
         _integers(rng, count) if p is None or absent(p) else _weighted(rng, count, _as(FLOAT, p))
     )
     return (
-        arrays.getitem(options, position)
+        indexing.getitem(options, position)
         if ndim(options)
         else scalars.converted(position, INT, frozenset({int}))
     )

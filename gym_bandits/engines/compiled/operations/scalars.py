@@ -260,11 +260,3 @@ def rounded(how: str, value: Value) -> Value:
         return converted(whole, INT, frozenset({int}))
     exact = Value(FLOAT, lambda site: site.cast(value, FLOAT))  # NumPy's ints go by way of floats
     return converted(exact, INT, frozenset({int}))
-
-
-def require_bound(is_bound: Value) -> Value:
-    def emit(site: Site) -> Code:
-        site.require(site[is_bound], "a variable is read before it is set")
-        return site.context.get_dummy_value()
-
-    return Value(types.none, emit)

@@ -3,21 +3,22 @@
 import math
 import operator
 import sys
-from collections.abc import Callable
 from functools import partial, reduce
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import is_jitted
 from numba.np.numpy_support import from_dtype
 
-from gym_bandits.engines.compiled import values
+from gym_bandits.engines.compiled import known, sfc64, values
+from gym_bandits.engines.compiled.known import Operation
 from gym_bandits.engines.compiled.operations import (
     arrays,
     forms,
+    indexing,
     linear_algebra,
+    sampling,
     scalars,
     ufuncs,
 )
@@ -28,7 +29,6 @@ from gym_bandits.engines.compiled.values import (
     BOOL,
     FLOAT,
     INT,
-    Callee,
     Value,
     by_numba,
     constant,
@@ -38,7 +38,6 @@ from gym_bandits.engines.compiled.values import (
     tuple_of,
 )
 
-Operation = Callable[..., Value]
 _TRUTH = frozenset({bool})
 
 
@@ -176,7 +175,7 @@ def _operator(name: str) -> Any:
     return getattr(operator, f"__{name}__")
 
 
-OPERATORS: dict[Any, Operation] = {
+_OPERATORS: dict[Any, Operation] = {
     **{_operator(n): partial(_binary, _operator(n), u) for n, u in (_ARITHMETIC | _ORDERS).items()},
     **{_operator(f"i{n}"): partial(_in_place, _operator(n), u) for n, u in _ARITHMETIC.items()},
     **{_operator(n): partial(_unary, _operator(n), u) for n, u in _SIGNS.items()},
@@ -185,8 +184,8 @@ OPERATORS: dict[Any, Operation] = {
     operator.is_: _is_none,
     operator.is_not: lambda a, b: _not(_is_none(a, b)),
     operator.contains: _contains,
-    operator.getitem: arrays.getitem,
-    operator.setitem: arrays.setitem,
+    operator.getitem: indexing.getitem,
+    operator.setitem: indexing.setitem,
 }
 
 _FROM_C = "sqrt exp expm1 log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh erf erfc fabs"
@@ -200,9 +199,9 @@ _PYTHONS: dict[Any, Operation] = {
     math.ceil: partial(scalars.rounded, "ceil"),
     round: partial(scalars.rounded, "rint"),
     abs: partial(_unary, abs, np.absolute),
-    pow: OPERATORS[operator.pow],
+    pow: _OPERATORS[operator.pow],
     divmod: lambda a, b, /: tuple_of(
-        OPERATORS[operator.floordiv](a, b), OPERATORS[operator.mod](a, b)
+        _OPERATORS[operator.floordiv](a, b), _OPERATORS[operator.mod](a, b)
     ),
     min: partial(_extreme, operator.lt),
     max: partial(_extreme, operator.gt),
@@ -257,42 +256,21 @@ _NUMPYS: dict[Any, Operation] = {
     np.copy: lambda a: arrays.array(a),
     np.flatnonzero: lambda a: forms.flatnonzero(arrays.flattened(a)),
 }
-TAKE_SEQUENCES = (_NUMPYS[np.array], _NUMPYS[np.asarray])
+_UFUNCS = {
+    ufunc: partial(ufuncs.apply, ufunc)
+    for ufunc in vars(np).values()
+    if isinstance(ufunc, np.ufunc) and ufunc.signature is None and ufunc.nout == 1
+}
 
-ARRAY_METHODS: dict[str, Operation] = _ALSO_METHODS | {
+_ARRAY_METHODS: dict[str, Operation] = _ALSO_METHODS | {
     "copy": lambda a: arrays.copied(a),
     "flatten": lambda a: arrays.flattened(arrays.copied(a)),
     "astype": lambda a, dtype: arrays.array(a, dtype),
     "fill": lambda a, value: discarded(arrays.assigned(a, scalars.converted(value, a.type.dtype))),
 }
-LIST_METHODS: dict[str, Operation] = {"index": forms.index}
 
-_FUNCTIONS = {id(function): Callee(op) for function, op in (_PYTHONS | _NUMPYS).items()}
-_SLOW_TO_COMPILE = {id(int), id(min), id(max)}  # Numba's own, so even our code takes these
-_AS_IN_NUMBA = (range, enumerate, zip, slice)
-
-
-def stand_in(name: str, value: Any, checked: bool) -> Any:
-    """Return what compiled code uses for a global."""
-    if not checked:
-        return _FUNCTIONS[id(value)] if id(value) in _SLOW_TO_COMPILE else value
-    if isinstance(value, Callee | ModuleType) or values.is_constant(value):
-        return value
-    if (values.is_array(value) and value.flags.c_contiguous) or is_jitted(value):
-        return value
-    if any(value is function for function in _AS_IN_NUMBA):
-        return value
-    if id(value) in _FUNCTIONS:
-        return _FUNCTIONS[id(value)]
-    if _is_elementwise(value):
-        return Callee(partial(ufuncs.apply, value))
-    homes = getattr(value, "__module__", ""), type(getattr(value, "__self__", value)).__module__
-    if "random" in str(homes):
-        raise Refusal(f"{name} draws from another generator than self.rng")
-    what = "" if callable(value) else f"is a {type(value).__name__}, which "
-    raise Refusal(f"{name} {what}does not compile")
-
-
-def _is_elementwise(value: Any) -> bool:
-    is_numpys = isinstance(value, np.ufunc) and vars(np).get(value.__name__) is value
-    return is_numpys and value.signature is None and value.nout == 1
+known.OPERATORS.update(_OPERATORS)
+known.FUNCTIONS.update({id(f): op for f, op in (_PYTHONS | _NUMPYS | _UFUNCS).items()})
+known.METHODS[types.Array] = _ARRAY_METHODS
+known.METHODS[types.List] = {"index": forms.index}
+known.METHODS[sfc64.Rng] = sampling.METHODS

@@ -3,7 +3,7 @@
 from numba import types
 from numba.core.registry import cpu_target
 
-from gym_bandits.engines.compiled.operations import sampling, table
+from gym_bandits.engines.compiled import known
 from gym_bandits.engines.compiled.refusing import Refusal
 from gym_bandits.engines.compiled.sfc64 import RNG
 from gym_bandits.engines.compiled.state import State, WidenedError
@@ -55,14 +55,10 @@ def method(checked: bool, name: str, owner: Value, /, *args: Value, **keywords: 
         return kind.methods[name](owner, *args, **keywords)
     if kind != RNG and not checked:
         return numba_method(name, owner, *args)
-    known = {
-        types.Array: table.ARRAY_METHODS,
-        types.List: table.LIST_METHODS,
-        type(RNG): sampling.METHODS,
-    }
-    if name not in known.get(type(kind), ()):
+    methods = known.METHODS.get(type(kind), {})
+    if name not in methods:
         raise Refusal(f".{name}() of {kind} does not compile")
-    return known[type(kind)][name](owner, *args, **keywords)
+    return methods[name](owner, *args, **keywords)
 
 
 def store(name: str, owner: Value, value: Value) -> Value:
