@@ -17,9 +17,10 @@ Range = tuple[float, float]
 
 
 def _valid_reward(reward: Any, arm: int, allowed: Range) -> float:
-    if not allowed[0] <= reward <= allowed[1]:
+    value = float(np.float64(reward))  # Numba has no float of a bool
+    if not allowed[0] <= value <= allowed[1]:
         raise ValueError("pull returned a reward that is not a number in reward_range")
-    return float(1.0 * reward)  # Numba has no float of a bool
+    return value
 
 
 @compiled_as(_valid_reward)
