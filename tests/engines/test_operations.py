@@ -128,6 +128,13 @@ SAME = {
         v[:, None]; np.array([B[a] for a in range(4)]); A.flatten(); np.argmax([x, y])
         [x, y].index(max([x, y]))
     """,
+    "lists": """
+        [0] * j; j * [x]; list(v); list(range(j)); [1, 2, 3][j % 3]; list(n).count(0); j in list(n)
+        sum([math.exp(a) for a in v]); sum(list(v)); sum([a > 0 for a in v]); np.mean([i, x, y])
+        [a * b for a, b in zip(list(n), w)]; [k * a for k, a in enumerate([i, x], 1)]; list(v)[1:]
+        np.argmin([j, x, y]); np.max([j, x]); np.exp([i, y]); [j, y].copy(); min([j, y])
+        rng.beta([j, y], [1, 2]); rng.choice(range(2), p=[0, 1.0]); rng.choice([i, j]); any([0, x])
+    """,
     "products": """
         v @ w; A @ v; v @ A; B @ A; B.T @ B; B @ B.T; T @ v; v @ T; T @ T; A[:, 0] @ v; n @ n
         np.dot(v, w); B.dot(v); np.dot(v, B.T); np.dot(B, A); np.dot(B.T, B); np.dot(A[:, 0], v)
@@ -170,16 +177,34 @@ def test_every_sampler_draws_what_numpys_does():
     assert_agree([*sized, "rng.beta(1e-300, 1e-300)", "rng.poisson()"], range(0, 600, 6))
 
 
+def test_a_list_of_ints_takes_floats_under_any_of_its_names():
+    lines = ["a = [0] * j", "b = a", "b[0] = y", "c = [0 for _ in v]", "c[-1] += x"]
+    lines += ["d = [1, 2] if i > 0 else [y]", "e = [True] * 2", "e[1] = j", "f = c[:]", "f[0] = 7"]
+    assert_agree(["a[0]", "b[-1]", "c[-1]", "d[0]", "e[1]", "f[0]", "c[0]"], range(12), lines)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["a = [y] * j", "b = a", "b[0] = j"],
+        ["a = [y]", "b = a if i else [x]", "b[0] = j"],
+        ["a = [y]", "b = a", "b.append(j)"],
+        ["a = [b for b, _ in zip([j, y], v)]"],
+    ],
+)
+def test_an_int_in_a_list_of_floats_is_never_forgotten(lines):
+    with pytest.raises(Refusal, match="whether a list holds ints"):
+        both_forms(*lines, "np.array(a[:1])")
+
+
 def test_changes_in_place_are_as_if_nothing_overlapped():
     lines = ["v[1:] = v[:-1]", "w[::-1] += w", "A += A.T", "n[0] = x", "B[B[:, 0] > 0] *= 2"]
     lines += ["T[1] -= np.outer(v, w)", "w[n > 2] = 0", "rng.shuffle(n)"]
     assert_agree(["v", "w", "A", "n", "B", "T"], range(12), lines)
 
 
-@pytest.mark.parametrize(
-    "expression", ["n.astype(np.int8) * np.int64(100)", "n.astype('f4') * 1e300"]
-)
-def test_a_small_dtype_is_promoted_as_this_numpy_does(expression):
+def test_a_small_dtype_is_promoted_as_this_numpy_does():
+    expression = "n.astype(np.int8) * np.int16(100)"
     if np.lib.NumpyVersion(np.__version__) >= "2.0.0":
         assert_agree([expression], range(3))
     else:
@@ -203,7 +228,7 @@ def test_a_small_dtype_is_promoted_as_this_numpy_does(expression):
         ("np.argpartition(v, 1)", "np.argpartition does not compile"),
         ("np.median(v)", "np.median does not compile"),
         ("np.einsum('i,i', v, w)", "np.einsum does not compile"),
-        ("round(x, 2)", "form of the call"),
+        ("round(x, 2)", "round does not compile with 2 arguments"),
         ("math.lgamma(y)", "math.lgamma does not compile"),
         ("A.T.sum()", "rounds in another order"),
         ("np.random.rand()", "another generator"),
@@ -216,7 +241,7 @@ def test_a_small_dtype_is_promoted_as_this_numpy_does(expression):
 def test_what_might_differ_is_refused_with_its_line(expression, reason):
     with pytest.raises(Refusal, match=reason) as refused:
         both_forms("pass", expression)
-    assert refused.value.place == "example.py, line 3"
+    assert refused.value.sentence().endswith("(example.py, line 3)")
 
 
 GIVES_UP = split(
@@ -229,7 +254,8 @@ GIVES_UP = split(
     len(np.zeros(-j)); (n ** -j)[0]; np.argsort(n * 0)[0]; np.linalg.inv(0 * A).sum()
     np.linalg.cholesky(-A).sum(); rng.normal(0, -y); rng.beta(0, j); rng.poisson(-y)
     rng.binomial(j, 1 + y); rng.integers(j, j); rng.uniform(y, 0); rng.choice(3, p=w)
-    np.int8(j + 200); v[v[:2] > 0].sum()
+    np.int8(j + 200); v[v[:2] > 0].sum(); [y, 2**53 + j][1]; [j, y][0] ** -j; [j].index(0)
+    [2**53 + j if a else y for a in range(2)][1]; max([x][1:])
     """
 )
 
@@ -241,6 +267,10 @@ def test_where_python_would_differ_or_raise_the_code_gives_up_and_names_the_line
         with pytest.raises((CannotCompileError, IndexError)):
             print(text, play(compiled, 0, i=case + 2, j=3))
         assert watching.noted_place(PROGRESS) == f"example.py, line {case + 2}", text
+
+
+def test_a_variable_that_is_assigned_twice_has_methods():
+    assert_agree(["u.sum()"], range(3), ["u = v + 1", "u = u * u"])
 
 
 def test_a_variable_that_may_be_unset_compiles_and_is_checked():

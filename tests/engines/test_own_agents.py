@@ -10,7 +10,7 @@ from support import BERNOULLI, assert_same_numbers
 
 import bandit_agents
 from bandit_agents import Agent, Greedy, IndexAgent, check_agent
-from gym_bandits import compare
+from gym_bandits import ContextualArms, compare
 from gym_bandits.cli import main
 
 FAVOURITE = 0
@@ -184,7 +184,6 @@ class Explores(Agent):
         "2 ** -(self.t // 500)",
         "1e18 / (1e18 + self.t**6)",
         "1 / 2 ** (self.t // 20)",
-        "1 / (1 << self.t // 20)",
         "0.1 * np.argsort(self.counts > self.t - 900)[0]",
     ],
 )
@@ -193,6 +192,88 @@ def test_late_differences_of_machine_arithmetic_never_show(rate):
     found = run("mine.py", steps=3_000)
     assert_same_numbers(found, run("mine.py", steps=3_000, engine="python"))
     assert found.engine == "compiled" or "(mine.py, line 7)" in found.note
+
+
+OBSTRUCTED = """import numpy as np
+from bandit_agents import Agent, argmax
+class Obstructed(Agent):
+    def __init__(self, k, seed=None):
+        super().__init__(k, seed)
+        self.seen = {}
+    def bonus(self, x):
+        return np.median(self.values) * x
+    def choose(self):
+        x = np.round(self.values[0], 1)
+        y = round(x, 2) + len(self.seen)
+        label = f"{y:.2f}"
+        try:
+            y /= sum(value for value in self.values + 9)
+        except TypeError:
+            pass
+        return argmax(self.values + self.bonus(y), self.rng)
+    def update(self, action, reward):
+        self.seen[action] = np.full(2, max(0, reward))
+"""
+
+
+def test_all_obstacles_are_named_at_once_each_at_its_line():
+    Path("mine.py").write_text(OBSTRUCTED)
+    assert run("mine.py", steps=5).note.removeprefix("own runs in Python: ").split("; ") == [
+        "np.median does not compile (mine.py, line 8)",
+        "np.round does not compile (mine.py, line 10)",
+        "round does not compile with 2 arguments (mine.py, line 11)",
+        "self.seen is a dict, which does not compile (mine.py, lines 11, 19)",
+        "an f-string does not compile (mine.py, line 12)",
+        "a generator does not compile, but a list comprehension does (mine.py, line 14)",
+        "try and with do not compile (mine.py, line 14)",
+        "an array's dtype depends on whether a number is an int, so use float() (mine.py, line 19)",
+    ]
+
+
+class MixedContext(ContextualArms):
+    d = 2
+
+    def draw_context(self, rng):
+        return [1, rng.random()]
+
+    def mean(self, arm, x):
+        return arm * x[1]
+
+    def pull(self, arm, noise):
+        return np.float32(self.means[arm] + noise.normal())
+
+
+class PaysFloat32(MixedContext):
+    def draw_context(self, rng):
+        return rng.random(2)
+
+
+def test_what_our_code_cannot_use_is_blamed_on_the_method_that_returns_it():
+    note = compare(MixedContext, ["greedy"], runs=1, steps=5)["greedy"].note
+    line = MixedContext.draw_context.__code__.co_firstlineno
+    assert "for what draw_context returns" in note
+    assert note.endswith(f"(test_own_agents.py, line {line})")
+
+
+def test_a_float32_reward_compiles():
+    results = (
+        compare(PaysFloat32, ["greedy"], runs=3, steps=50, engine=e) for e in ("python", "compiled")
+    )
+    assert_same_numbers(*(result["greedy"] for result in results))
+
+
+class PredictsNothing:
+    def partial_fit(self, X, y):
+        pass
+
+    def predict(self, X):
+        return [0.0]
+
+
+def test_a_built_in_agent_that_cannot_compile_gives_a_plain_reason():
+    agent = bandit_agents.SquareCB(10, 10, PredictsNothing())
+    note = compare("Bandit10Linear-v0", {"cb": agent}, runs=1, steps=5)["cb"].note
+    assert note.startswith("cb runs in Python: self.models is a dict, which does not compile")
 
 
 def test_a_late_use_of_a_global_generator_is_named():

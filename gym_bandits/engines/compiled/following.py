@@ -8,19 +8,36 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba import types
 from numba.extending import is_jitted
 
 from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled.functions import Function
-from gym_bandits.engines.compiled.operations import table  # noqa: F401  # which fills `known`
+from gym_bandits.engines.compiled.operations import arrays, table  # noqa: F401  # fills `known`
 from gym_bandits.engines.compiled.parents import without_super
 from gym_bandits.engines.compiled.values import (
     Callee,
+    Value,
     is_constant,
 )
 
 _SHARED: dict[Any, Callee] = {}
 _JITTED: dict[int, Any] = {}  # kept, so that no other function gets the same id
+
+
+class _StandIn(Function):
+    """The compiled form of a function of ours. It is written for arrays, and is given no list."""
+
+    def __call__(self, /, *args: Value, **keywords: Value) -> Value:
+        named = {name: _without_list(value) for name, value in keywords.items()}
+        return super().__call__(*map(_without_list, args), **named)
+
+
+def _without_list(value: Value) -> Value:
+    if not isinstance(value.type, types.List):
+        return value
+    array = arrays.as_numbers(value)
+    return Value(array.type.copy(readonly=True), array.emit)
 
 
 class Code:
@@ -75,11 +92,11 @@ class Code:
 
         def resolve(value: Any) -> Any:
             if (function := self.body_of(value)) in self.bodies:
-                body, stands_in = self.bodies[function], function is not value
+                body, kind = self.bodies[function], Function if function is value else _StandIn
                 if body is function and reachable.is_ours(function):
-                    return _shared(function, checked, stands_in)
+                    return _shared(kind, function, checked)
                 if function not in functions:
-                    functions[function] = Callee(Function(body, checked, resolve, stands_in))
+                    functions[function] = Callee(kind(body, checked, resolve))
                 return functions[function]
             if isinstance(value, type) and self._is_followed(value):
                 namespace = ModuleType(value.__name__)
@@ -106,13 +123,13 @@ def _described(value: Any) -> Any:
     return type(value).__name__, *(str(getattr(value, n, "")) for n in ("__module__", "__name__"))
 
 
-def _shared(function: FunctionType, checked: bool, stands_in: bool) -> Callee:
+def _shared(kind: type[Function], function: FunctionType, checked: bool) -> Callee:
     """A function of ours is compiled once for all who call it with the same types."""
     code = Code()
     code.follow(function)
-    key = function, checked, stands_in, digest(code.read)
+    key = kind, function, checked, digest(code.read)
     if key not in _SHARED:
-        _SHARED[key] = Callee(Function(function, checked, code.resolver(checked), stands_in))
+        _SHARED[key] = Callee(kind(function, checked, code.resolver(checked)))
     return _SHARED[key]
 
 

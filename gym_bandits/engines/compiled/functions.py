@@ -6,19 +6,22 @@ from functools import cached_property
 from types import FunctionType
 from typing import Any
 
-from numba import types
+from numba import typeof, types
 from numba.core import compiler, typed_passes, untyped_passes
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 from numba.core.cpu import ParallelOptions
 from numba.core.registry import cpu_target
 
-from gym_bandits.engines.compiled import kinds, lowering, optimising, rewriting
-from gym_bandits.engines.compiled.refusing import Refusal, explained
+from gym_bandits.engines import reachable
+from gym_bandits.engines.compiled import bytecode, inference, lowering, optimising, rewriting
+from gym_bandits.engines.compiled.refusing import Obstacle, Refusal, explained
 from gym_bandits.engines.compiled.values import (
+    UNKNOWN,
     Code,
     Site,
     Value,
     constant,
+    given,
     joined,
     usual_kinds,
 )
@@ -28,7 +31,6 @@ class Function:
     """A Python function as an operation. It is compiled for each set of types that it is given.
 
     `resolve` returns what compiled code sees in place of a global, or of a module's member.
-    A body that `stands_in` for another is known to mean the same only for arrays and numbers.
     """
 
     def __init__(
@@ -36,9 +38,8 @@ class Function:
         body: FunctionType,
         checked: bool,
         resolve: Callable[[Any], Any] = lambda value: value,
-        stands_in: bool = False,
     ) -> None:
-        self.body, self.checked, self.resolve, self.stands_in = body, checked, resolve, stands_in
+        self.body, self.checked, self.resolve = body, checked, resolve
         self._compiled: dict[Any, Any] = {}
 
     @cached_property
@@ -49,8 +50,8 @@ class Function:
         bound = self._signature.bind(*args, **keywords)
         bound.apply_defaults()
         values = [v if isinstance(v, Value) else constant(v) for v in bound.arguments.values()]
-        if self.checked and self.stands_in and any(isinstance(v.type, types.List) for v in values):
-            raise Refusal("it passes a list where an array is expected")
+        if is_ours := reachable.is_ours(self.body):
+            values = list(map(self._as_declared, bound.arguments, values))
         arguments = tuple(types.unliteral(value.exact_type) for value in values)
         result = self._compile(
             arguments, tuple(joined(v.kinds, usual_kinds(v.type)) for v in values)
@@ -61,26 +62,41 @@ class Function:
             site.context.add_linking_libs([result.library])
             return site.context.call_internal(site.builder, result.fndesc, result.signature, codes)
 
-        return Value(result.signature.return_type, emit, result.metadata.get("returned"))
+        author = None if is_ours else self.body
+        kinds, is_new = result.metadata["returned"]
+        return Value(result.signature.return_type, emit, kinds, author, is_new)
+
+    def _as_declared(self, name: str, value: Value) -> Value:
+        """With an obstacle in `choose`, this still gives `update` the types to find its own."""
+        declared = self._signature.parameters[name].annotation
+        return (
+            given(typeof(declared()), None)
+            if value.type == UNKNOWN and declared in (int, float)
+            else value
+        )
 
     def _compile(self, arguments: tuple[Any, ...], argument_kinds: tuple[Any, ...]) -> Any:
         key = arguments, argument_kinds
         if key not in self._compiled:
             self._compiled[key] = Refusal(f"{self.body.__name__} calls itself")
+            obstacles = list(bytecode.obstacles_in(self.body))
             try:
-                self._compiled[key] = self._run_pipeline(arguments, argument_kinds)
-            except BaseException as error:
+                self._compiled[key] = self._run_pipeline(arguments, argument_kinds, obstacles)
+            except Exception as error:
+                # Numba's own complaints say little, and may only follow from an obstacle.
+                is_news = isinstance(error, Refusal) or not (obstacles or UNKNOWN in arguments)
+                more = explained(error, self.body).obstacles if is_news else []
+                self._compiled[key] = Refusal(*obstacles, *more)
+            except BaseException:
                 del self._compiled[key]
-                if not isinstance(error, Exception):
-                    raise
-                self._compiled[key] = explained(error, self.body)
-                raise explained(error, self.body) from error
+                raise
         if isinstance(self._compiled[key], Refusal):
             raise explained(self._compiled[key], self.body)
         return self._compiled[key]
 
-    def _run_pipeline(self, arguments: tuple[Any, ...], argument_kinds: tuple[Any, ...]) -> Any:
-        rewriting.check_bytecode(self.body)
+    def _run_pipeline(
+        self, arguments: tuple[Any, ...], argument_kinds: tuple[Any, ...], obstacles: list[Obstacle]
+    ) -> Any:
         flags = compiler.Flags()
         flags.nrt = flags.forceinline = flags.no_compile = True
         flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
@@ -89,8 +105,11 @@ class Function:
         target = cpu_target.target_context
         piece = optimising.Piece(target.codegen(), self.body.__name__)
         pipeline = Pipeline(cpu_target.typing_context, target, piece, arguments, None, flags, {})
-        pipeline.state.metadata.update(function=self, argument_kinds=argument_kinds)
-        result = pipeline.compile_extra(self.body)
+        pipeline.state.metadata.update(
+            function=self, argument_kinds=argument_kinds, obstacles=obstacles
+        )
+        pipeline.state.metadata["unread_lines"] = {obstacle.line for obstacle in obstacles}
+        result = pipeline.compile_extra(bytecode.readable(self.body) if obstacles else self.body)
         piece.finalize()
         return result
 
@@ -122,8 +141,7 @@ _PASSES = (
     _as_pass(rewriting.drop_dead_code),
     _as_pass(rewriting.call_operations),
     untyped_passes.ReconstructSSA,
-    typed_passes.NopythonTypeInference,
-    _as_pass(kinds.infer_kinds),
+    _as_pass(inference.infer),
     typed_passes.PreLowerStripPhis,
     typed_passes.InlineOverloads,
     typed_passes.IRLegalization,

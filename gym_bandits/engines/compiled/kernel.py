@@ -71,7 +71,7 @@ def entry_point(body: FunctionType, code: Code, example: tuple[Any, ...], key: s
 
     class ForThis(Pipeline):
         def define_pipelines(self) -> list[Any]:
-            self.state.metadata["function"] = function
+            self.state.metadata.update(function=function, obstacles=[], unread_lines=())
             self.state.library = optimising.Kernel(self.state.targetctx.codegen(), body.__name__)
             self.state.library.enable_object_caching()
             return super().define_pipelines()

@@ -4,25 +4,35 @@ Numba's types say too little. Its `float64` may be Python's float, which raises 
 zero, or NumPy's, which does not; or an int that met a float where two branches join.
 """
 
-from typing import Any
+from collections.abc import Iterable
+from functools import partial, reduce
+from typing import Any, Self
 
 from numba import types
 from numba.core import ir, ir_utils
 
-from gym_bandits.engines.compiled.refusing import Refusal, explained
+from gym_bandits.engines.compiled.lists import Origins, holding
+from gym_bandits.engines.compiled.refusing import (
+    Obstacle,
+    Refusal,
+    Unsupported,
+    explained,
+    obstacle_in,
+)
 from gym_bandits.engines.compiled.values import (
+    UNKNOWN,
     CalleeType,
     Kinds,
+    Type,
     Value,
-    flat,
     given,
-    is_number,
     joined,
     kinds_of,
     plain,
-    require_fits_list,
     usual_kinds,
 )
+
+_NONE: Kinds = frozenset()
 
 
 def applied(call: Any, callee: CalleeType, value_of: Any) -> Value:
@@ -32,72 +42,138 @@ def applied(call: Any, callee: CalleeType, value_of: Any) -> Value:
     return callee.apply([*map(value_of, call.args), *spread], keywords)
 
 
-def infer_kinds(state: Any) -> None:
-    """Let the kinds flow through the function until they stop growing."""
-    function, blocks = state.metadata["function"], state.func_ir.blocks
-    found: dict[str, Kinds] = {}
-    state.metadata["kinds"] = found
-    if not function.checked:
-        return
-    in_order = [blocks[label] for label in ir_utils.find_topo_order(blocks)]
-    before = None
-    while before != found:
-        before = dict(found)
-        for assign in (a for block in in_order for a in block.find_insts(ir.Assign)):
-            try:
-                kinds = _kinds(assign.value, state.typemap[assign.target.name], state)
-            except Refusal as refusal:
-                raise explained(refusal, function.body, assign.loc.line) from None
-            found[assign.target.name] = joined(found.get(assign.target.name, kinds), kinds)
-    for block in in_order:
-        if isinstance(block.terminator, ir.Return):
-            kinds = found[block.terminator.value.name]
-            state.metadata["returned"] = joined(state.metadata.get("returned", kinds), kinds)
+class Flow:
+    """Lets the kinds flow through a function, and notes each call that is refused on the way.
 
+    The kinds of a list, or of anything else to loop over, are those of its members.
+    """
 
-def _kinds(value: Any, result: Any, state: Any) -> Kinds:
-    found = state.metadata["kinds"]
+    def __init__(self, state: Any) -> None:
+        self.state, self.function = state, state.metadata["function"]
+        blocks = state.func_ir.blocks
+        in_order = [blocks[label] for label in ir_utils.find_topo_order(blocks)]
+        self.assigns = {a.target.name: a for block in in_order for a in block.find_insts(ir.Assign)}
+        self.returns = [b.terminator.value for b in in_order if isinstance(b.terminator, ir.Return)]
+        self.kinds: dict[str, Kinds] = {}
+        self.results: dict[str, Value] = {}  # of operations
+        self.obstacles: list[Obstacle] = []
+        self.lists = Origins(state, self.assigns, self.results)
 
-    def value_of(variable: Any) -> Value:
-        return given(state.typemap[variable.name], None, found.get(variable.name))
+    def run(self) -> Self:
+        before = None
+        while before != self.kinds:
+            before, self.obstacles = dict(self.kinds), []
+            for name, assign in self.assigns.items():
+                self._add(name, self._kinds_or_obstacles(assign))
+        return self
 
-    if isinstance(value, ir.Arg):
-        return state.metadata["argument_kinds"][value.index]
-    if isinstance(value, ir.Const | ir.Global):
-        return kinds_of(value.value)
-    if isinstance(value, ir.Var):
-        return value_of(value).kinds
-    if value.op == "phi":
-        kinds: Kinds = frozenset()
-        for variable in value.incoming_values:
-            kinds = joined(kinds, found.get(getattr(variable, "name", None), frozenset()))
-        return kinds
-    if value.op == "call":
-        callee = state.typemap[value.func.name]
-        if isinstance(callee, CalleeType):
-            return applied(value, callee, value_of).kinds
-        if isinstance(callee, types.BoundFunction):  # `append`
-            require_fits_list(callee.this, value_of(value.args[0]))
-        elif not all(value_of(variable).is_usual for variable in value.list_vars()):
+    def returned(self) -> tuple[Kinds, bool]:
+        """Return the kinds of the function's result, and whether it is a new list."""
+        if not self.function.checked:
+            return None, False
+        kinds = _all(self.kinds[variable.name] for variable in self.returns)
+        return kinds, all(map(self.lists.is_new, self.returns))
+
+    def _add(self, name: str, kinds: Kinds) -> None:
+        self.kinds[name] = joined(self.kinds.get(name, _NONE), kinds)
+
+    def _type_of(self, variable: Any) -> Type:
+        return self.state.typemap.get(variable.name, UNKNOWN)
+
+    def _value_of(self, variable: Any) -> Value:
+        kinds = self.kinds.get(variable.name) if self.function.checked else None
+        value = given(self._type_of(variable), None, kinds or None)
+        value.admit = partial(self._admit, variable)
+        return value
+
+    def _admit(self, variable: Any, dtype: Type, kinds: Kinds, is_kept: bool = False) -> None:
+        for name in self.lists.admit(variable, dtype, kinds, is_kept):
+            self._add(name, kinds)
+
+    def _kinds_or_obstacles(self, assign: Any) -> Kinds:
+        result = self._type_of(assign.target)
+        is_typed = UNKNOWN not in map(self._type_of, set(assign.list_vars()) - {assign.target})
+        try:
+            return self._kinds(assign, result)
+        except Refusal as refusal:
+            certain = is_typed or isinstance(refusal, Unsupported)
+            found = Refusal(*(o for o in refusal.obstacles if certain or o.file))
+            placed = explained(found, self.function.body, assign.loc.line).obstacles
+            self.obstacles += [self._blamed(obstacle, assign) for obstacle in placed]
+        except Exception:
+            if is_typed and result != UNKNOWN:
+                raise
+        return usual_kinds(result)
+
+    def _blamed(self, obstacle: Obstacle, assign: Any) -> Obstacle:
+        """Where our code cannot use what the user's has returned, point at the user's."""
+        names = (name for variable in assign.list_vars() for name in self.lists.of(variable))
+        authors = (self.results[name].author for name in names if name in self.results)
+        if obstacle.is_users or not (author := next(filter(None, authors), None)):
+            return obstacle
+        return obstacle_in(author, None, f"for what {author.__name__} returns, {obstacle.reason}")
+
+    def _kinds(self, assign: Any, result: Type) -> Kinds:
+        value, value_of = assign.value, self._value_of
+        op = getattr(value, "op", None)
+        if op == "call" and isinstance(callee := self._type_of(value.func), CalleeType):
+            if result == UNKNOWN:  # so ask as Numba did, without kinds, to hear the same refusal
+                applied(value, callee, lambda variable: given(self._type_of(variable), None))
+            made = self.results[assign.target.name] = applied(value, callee, value_of)
+            return made.kinds
+        if not self.function.checked:
+            return _NONE
+        if isinstance(value, ir.Arg):
+            return self.state.metadata["argument_kinds"][value.index]
+        if isinstance(value, ir.Const | ir.Global):
+            return kinds_of(value.value)
+        if sources := self.lists.copied_by(value):
+            for source in sources if isinstance(result, types.List) else ():
+                if getattr(self._type_of(source), "dtype", result.dtype) != result.dtype:
+                    self._admit(source, result.dtype, _NONE)
+            return _all(self.kinds.get(source.name, _NONE) for source in sources)
+        if op == "call":
+            return self._kinds_from_numba(value, result)
+        if op == "build_tuple":
+            return tuple(value_of(item).kinds for item in value.items)
+        if op == "build_list" and isinstance(result, types.List):
+            for item in value.items:
+                holding(result.dtype, value_of(item).type)
+            return _all(value_of(item).kinds for item in value.items)
+        if op in ("getiter", "iternext", "pair_first", "exhaust_iter"):
+            source = value_of(value.value)
+            if op == "exhaust_iter" and isinstance(source.type, types.BaseTuple):
+                return source.kinds
+            kinds = _of_members(source)
+            return _completed((kinds,) * value.count if op == "exhaust_iter" else kinds, result)
+        return usual_kinds(result)
+
+    def _kinds_from_numba(self, call: Any, result: Type) -> Kinds:
+        args = [self._value_of(variable) for variable in call.args]
+        if isinstance(result, types.ZipType):
+            return tuple(map(_of_members, args))
+        if isinstance(result, types.EnumerateType):
+            return frozenset({int}), _of_members(args[0])
+        if isinstance(self._type_of(call.func), types.BoundFunction):  # `append`
+            (look_up,) = self.lists.of(call.func)
+            self._admit(self.assigns[look_up].value.value, args[0].type, args[0].kinds)
+        elif not all(self._value_of(variable).is_usual for variable in call.list_vars()):
             raise Refusal("an argument is an int at some times and a float at others")
         return usual_kinds(result)
-    if value.op == "build_tuple":
-        return tuple(value_of(item).kinds for item in value.items)
-    if value.op == "build_list":
-        items = tuple(map(value_of, value.items))
-        if not all(item.type == plain(result.dtype) or is_number(item.type) for item in items):
-            raise Refusal("the members of a list differ in type")
-        return flat((usual_kinds(result), *(item.kinds for item in items)))
-    if value.op in ("null", "undef", "pair_second", "getattr"):
-        return usual_kinds(result)
-    source = value_of(value.value)  # of a cast, or of a loop
-    if value.op == "cast" or (value.op == "exhaust_iter" and isinstance(source.kinds, tuple)):
-        return source.kinds
-    return _spread(flat(source.kinds), result)
 
 
-def _spread(kinds: frozenset[type], result: Any) -> Kinds:
-    """Return the kinds of what a loop takes from something that holds these."""
-    if isinstance(result, types.BaseTuple):
-        return tuple(_spread(kinds, member) for member in result)
-    return kinds | flat(usual_kinds(result))
+def _all(kinds: Iterable[Kinds]) -> Kinds:
+    return reduce(joined, kinds, _NONE)
+
+
+def _of_members(items: Value) -> Kinds:
+    if isinstance(items.type, types.BaseTuple):
+        return _all(items.kinds)
+    return frozenset({int}) if isinstance(items.type, types.RangeType) else items.kinds
+
+
+def _completed(kinds: Kinds, result: Type) -> Kinds:
+    """Give the usual kinds to members of which nothing is known, such as those of an array."""
+    if isinstance(kinds, tuple) and isinstance(plain(result), types.BaseTuple):
+        return tuple(map(_completed, kinds, plain(result)))
+    return kinds or usual_kinds(result)

@@ -26,15 +26,17 @@ _AS_IN_NUMBA = (range, enumerate, zip, slice)
 def stand_in(name: str, value: Any, checked: bool) -> Any:
     """Return what compiled code uses for a global."""
     if not checked:
-        return Callee(FUNCTIONS[id(value)]) if id(value) in _SLOW_TO_COMPILE else value
-    if isinstance(value, Callee | ModuleType) or values.is_constant(value):
+        return Callee(FUNCTIONS[id(value)], name) if id(value) in _SLOW_TO_COMPILE else value
+    if isinstance(value, Callee):
+        return Callee(value.operation, name)
+    if isinstance(value, ModuleType) or values.is_constant(value):
         return value
     if (values.is_array(value) and value.flags.c_contiguous) or is_jitted(value):
         return value
     if any(value is function for function in _AS_IN_NUMBA):
         return value
     if id(value) in FUNCTIONS:
-        return Callee(FUNCTIONS[id(value)])
+        return Callee(FUNCTIONS[id(value)], name)
     homes = getattr(value, "__module__", ""), type(getattr(value, "__self__", value)).__module__
     if "random" in str(homes):
         raise Refusal(f"{name} draws from another generator than self.rng")

@@ -78,6 +78,12 @@ class Lower(lowering.Lower):  # type: ignore[misc]
             widened = [(item, kind.dtype) for item in value.items]
         elif op == "build_tuple":
             widened = list(zip(value.items, kind, strict=True))
+        elif op == "call" and isinstance(
+            callee := self.typeof(value.func.name), types.BoundFunction
+        ):
+            widened = [
+                (item, getattr(callee.this, "dtype", None)) for item in value.args
+            ]  # `append`
         for variable, target in widened if self.checked else ():
             self.site().guard_cast(self.loadvar(variable.name), self.typeof(variable.name), target)
         return super().lower_assign(kind, inst)

@@ -1,18 +1,25 @@
 """Attributes and methods: of `self`, of generators, and of arrays and lists."""
 
+from functools import partial
+
 from numba import types
 from numba.core.registry import cpu_target
 
-from gym_bandits.engines.compiled import known
-from gym_bandits.engines.compiled.refusing import Refusal
+from gym_bandits.engines.compiled import known, lists
+from gym_bandits.engines.compiled.refusing import Refusal, Unsupported
 from gym_bandits.engines.compiled.sfc64 import RNG
 from gym_bandits.engines.compiled.state import State, WidenedError
 from gym_bandits.engines.compiled.values import (
+    UNKNOWN,
     Code,
+    Kinds,
     Site,
+    Type,
     Value,
+    called,
     constant,
     joined,
+    named,
     numba_attribute,
     numba_method,
     usual_kinds,
@@ -23,8 +30,8 @@ _OF_ARRAYS = ("shape", "size", "ndim", "dtype", "T")
 
 def _missing(state: State, name: str) -> Refusal:
     if name in state.methods:
-        return Refusal(f"self.{name} is a method, and compiles only where it is called")
-    return Refusal(f"self.{name} {state.unfit.get(name, 'is not set in __init__')}")
+        return Unsupported(f"self.{name} is a method, and compiles only where it is called")
+    return Unsupported(f"self.{name} {state.unfit.get(name, 'is not set in __init__')}")
 
 
 def attribute(checked: bool, name: str, owner: Value) -> Value:
@@ -44,7 +51,14 @@ def attribute(checked: bool, name: str, owner: Value) -> Value:
         stored = site.builder.load(state.pointer_to(name, site, site[owner]))
         return site.borrowed(state.fields[name], stored)
 
-    return Value(state.fields[name], emit, state.kinds[name])
+    return Value(state.fields[name], emit, state.kinds[name], widen=partial(_widen, state, name))
+
+
+def _widen(state: State, name: str, dtype: Type, kinds: Kinds) -> None:
+    kind = types.List(lists.holding(state.fields[name].dtype, dtype))
+    kinds = joined(state.kinds[name], kinds)
+    if (kind, kinds) != (state.fields[name], state.kinds[name]):
+        raise WidenedError(state, name, kind, kinds)
 
 
 def method(checked: bool, name: str, owner: Value, /, *args: Value, **keywords: Value) -> Value:
@@ -52,13 +66,14 @@ def method(checked: bool, name: str, owner: Value, /, *args: Value, **keywords: 
     if isinstance(kind, State):
         if name not in kind.methods:
             raise _missing(kind, name)
-        return kind.methods[name](owner, *args, **keywords)
+        return called(f"self.{name}", partial(kind.methods[name], owner), args, keywords)
     if kind != RNG and not checked:
         return numba_method(name, owner, *args)
     methods = known.METHODS.get(type(kind), {})
     if name not in methods:
-        raise Refusal(f".{name}() of {kind} does not compile")
-    return methods[name](owner, *args, **keywords)
+        refusal = Refusal if kind == UNKNOWN else Unsupported
+        raise refusal(f".{name}() of {named(kind)} does not compile")
+    return called(f".{name}()", partial(methods[name], owner), args, keywords)
 
 
 def store(name: str, owner: Value, value: Value) -> Value:
@@ -66,16 +81,21 @@ def store(name: str, owner: Value, value: Value) -> Value:
     if not isinstance(state, State):
         raise Refusal(f"it sets .{name} of a class or a module, which would outlive the run")
     if name in state.getters or name in state.constants or name in state.fixed:
-        raise Refusal(
+        raise Unsupported(
             f"setting self.{name} does not compile: it {state.fixed.get(name, 'is a property')}"
         )
     if name not in state.fields:
         raise _missing(state, name)
     kind, given = state.fields[name], types.unliteral(value.exact_type)
     wider = cpu_target.typing_context.unify_pairs(kind, given)
-    if wider is None:
-        raise Refusal(f"self.{name} starts as {kind}, and is given {given}")
-    kinds = joined(joined(state.kinds[name], value.kinds), usual_kinds(wider))
+    is_list = isinstance(kind, types.List)
+    if wider is None or is_list != isinstance(wider, types.List):
+        raise Refusal(f"self.{name} starts as {named(kind)}, and is given {named(given)}")
+    kinds = joined(state.kinds[name], value.kinds)
+    if is_list:
+        value.admit(kind.dtype, kinds, is_kept=True)
+    else:
+        kinds = joined(kinds, usual_kinds(wider))
 
     def emit(site: Site) -> Code:
         if wider != kind or kinds != state.kinds[name]:  # types are final only by now

@@ -1,49 +1,75 @@
 """Saying in one line why something runs in Python."""
 
 import re
-from collections import deque
 from pathlib import Path
 from types import FunctionType
+from typing import NamedTuple
 
 from numba.core.errors import NumbaError, TypingError
 
 from gym_bandits.engines import reachable
 
-# Numba's inference raises a new error with the text of ours, and no link to it.
-_RECENT: deque["Refusal"] = deque(maxlen=500)
+
+class Obstacle(NamedTuple):
+    reason: str
+    file: str = ""
+    line: int = 0
+    is_users: bool = False
 
 
 class Refusal(TypingError):  # type: ignore[misc]
     """A `TypingError`, so that Numba's inference tries again if it learns of wider types."""
 
-    def __init__(self, reason: str, place: str = "", is_users: bool = False) -> None:
-        super().__init__(f"{reason} [{place}]", highlighting=False)
-        self.reason, self.place, self.is_users = reason, place, is_users
-        _RECENT.appendleft(self)
+    def __init__(self, *obstacles: str | Obstacle) -> None:
+        self.obstacles = [Obstacle(o) if isinstance(o, str) else o for o in obstacles]
+        super().__init__(self.sentence(), highlighting=False)
 
     def sentence(self) -> str:
-        return f"{self.reason} ({self.place})" if self.place else self.reason
+        """Name each obstacle in the user's code or else one in ours, an attribute if possible."""
+        users = sorted({o for o in self.obstacles if o.is_users}, key=lambda o: (o.file, o.line, o))
+        lines: dict[tuple[str, str], list[int]] = {}
+        ours = sorted(self.obstacles, key=lambda o: not o.reason.startswith("self."))
+        for obstacle in users or ours[:1]:
+            lines.setdefault((obstacle.reason, obstacle.file), []).append(obstacle.line)
+        return "; ".join(
+            f"{reason} ({_place(file, *numbers)})" if file else reason
+            for (reason, file), numbers in lines.items()
+        )
+
+
+class Unsupported(Refusal):
+    """A refusal that holds whatever the types of the arguments are."""
+
+
+def _place(file: str, *lines: int) -> str:
+    return f"{file}, line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"
+
+
+def obstacle_in(function: FunctionType, line: int | None, reason: str) -> Obstacle:
+    file, is_users = Path(reachable.file_of(function)).name, not reachable.is_ours(function)
+    return Obstacle(reason, file, line or function.__code__.co_firstlineno, is_users)
 
 
 def place_in(function: FunctionType, line: int | None = None) -> str:
-    name = Path(reachable.file_of(function)).name
-    return f"{name}, line {line or function.__code__.co_firstlineno}"
+    obstacle = obstacle_in(function, line, "")
+    return _place(obstacle.file, obstacle.line)
 
 
 def refusal_in(function: FunctionType, line: int | None, reason: str) -> Refusal:
-    return Refusal(reason, place_in(function, line), not reachable.is_ours(function))
+    return Refusal(obstacle_in(function, line, reason))
 
 
 def explained(error: BaseException, function: FunctionType, line: int | None = None) -> Refusal:
-    """Return the innermost reason for an error, at the innermost line that the user wrote."""
+    """Return the reasons for an error, each at the innermost line that the user wrote."""
     line = line or getattr(getattr(error, "loc", None), "line", None)
     if not isinstance(error, Refusal):
-        error = next((r for r in _RECENT if f"{r.reason} [{r.place}]" in str(error)), error)
-    if not isinstance(error, Refusal):
         return refusal_in(function, line, _first_line(error))
-    if error.is_users or (error.place and reachable.is_ours(function)):
-        return Refusal(error.reason, error.place, error.is_users)
-    return refusal_in(function, line, error.reason)
+    is_ours = reachable.is_ours(function)
+    placed = (
+        o if o.is_users or (o.file and is_ours) else obstacle_in(function, line, o.reason)
+        for o in error.obstacles
+    )
+    return Refusal(*placed)
 
 
 def _first_line(error: BaseException) -> str:
@@ -51,4 +77,5 @@ def _first_line(error: BaseException) -> str:
     text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
     found = re.search(r"^(?!Failed in)[\w'].*", text, re.MULTILINE)
     kind = "" if isinstance(error, NumbaError) else f"{type(error).__name__}: "
-    return f"Numba cannot compile it: {kind}{found[0] if found else ''}"[:200]
+    cause = re.split(r" for '|\. Raised from", found[0])[0] if found else ""  # without its places
+    return f"Numba cannot compile it: {kind}{cause}"[:200]

@@ -1,48 +1,53 @@
 """Changes to Numba's IR of a function, before its types are inferred."""
 
-import dis
 import operator
 from collections.abc import Callable
 from functools import partial
-from types import FunctionType, ModuleType
+from inspect import CO_GENERATOR
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numba import types
 from numba.core import analysis, inline_closurecall, ir, ir_utils, postproc, untyped_passes
 from numba.core.rewrites import rewrite_registry
+from numba.core.unsafe import eh
+from numba.core.utils import OPERATORS_TO_BUILTINS
 
 from bandit_common.errors import CannotCompileError
 from gym_bandits.engines import reachable
-from gym_bandits.engines.compiled import known, members
-from gym_bandits.engines.compiled.refusing import Refusal, explained, refusal_in
+from gym_bandits.engines.compiled import bytecode, known, members
+from gym_bandits.engines.compiled.refusing import Refusal, obstacle_in
 from gym_bandits.engines.compiled.state import State
-from gym_bandits.engines.compiled.values import Callee, Code, Site, Value
+from gym_bandits.engines.compiled.values import UNKNOWN, Callee, Code, Site, Value
 
-_UNFIT = {
-    "PUSH_EXC_INFO": "try and with do not compile",
-    "STORE_GLOBAL": "it sets a global variable",
-    "IMPORT_NAME": "an import inside a function does not compile",
-    "YIELD_VALUE": "a generator does not compile, but a list comprehension does",
-} | dict.fromkeys(["DELETE_FAST", "DELETE_ATTR", "DELETE_SUBSCR"], "del does not compile")
+_EXPRESSIONS = {"build_map": "a dict", "build_set": "a set", "make_function": "a lambda"}
 _LEFT_TO_NUMBA = {"getiter", "iternext", "pair_first", "pair_second", "exhaust_iter", "cast"}
 _LEFT_TO_NUMBA |= {"build_tuple", "build_list", "null", "undef"}
 
 
-def check_bytecode(body: FunctionType) -> None:
-    if reachable.is_ours(body):
-        return
-    line = None
-    for step in reachable.instructions(body.__code__):
-        line = (step.positions or dis.Positions()).lineno or line
-        if step.opname == "STORE_DEREF" and step.argval in body.__code__.co_freevars:
-            raise refusal_in(body, line, "it sets a nonlocal variable")
-        if step.opname in _UNFIT:
-            raise refusal_in(body, line, _UNFIT[step.opname])
+class _Unknown:
+    """Takes the place of what does not compile, so that the search for obstacles can go on."""
+
+    _numba_type_ = UNKNOWN
+
+
+def _unknown(loc: Any) -> Any:
+    return ir.Global("unknown", _Unknown(), loc)
+
+
+def _refused(state: Any, reason: str, loc: Any) -> Any:
+    body = state.metadata["function"].body
+    state.metadata["obstacles"].append(obstacle_in(body, loc.line, reason))
+    return _unknown(loc)
 
 
 def inline_comprehensions(state: Any) -> None:
     """Run Numba's pass, but not its shortcut for `np.array([...])`, which guesses the dtype."""
+    for assign in _assignments(state.func_ir):
+        if _is(assign.value, "make_function") and assign.value.code.co_flags & CO_GENERATOR:
+            assign.value = _refused(state, bytecode.GENERATOR, assign.loc)
+            _refresh(state)
     usual, inline_closurecall.enable_inline_arraycall = (
         inline_closurecall.enable_inline_arraycall,
         False,
@@ -71,7 +76,7 @@ def drop_dead_code(state: Any) -> None:
     _refresh(state)
     for assign in _assignments(function_ir):
         if _is(assign.value, "getattr"):
-            owner = ir_utils.guard(function_ir.get_definition, assign.value.value)
+            owner = _definition(function_ir, assign.value.value)
             kind = state.args[owner.index] if isinstance(owner, ir.Arg) else None
             if isinstance(kind, State) and assign.value.attr in kind.constants:
                 assign.value = ir.Const(kind.constants[assign.value.attr], assign.loc)
@@ -89,7 +94,9 @@ def call_operations(state: Any) -> None:
         try:
             _resolve_global(function, function_ir, assign)
         except Refusal as refusal:
-            raise explained(refusal, function.body, assign.loc.line) from None
+            follows = state.metadata["unread_lines"] and _is_part_of_try(assign.value)
+            loc = assign.loc
+            assign.value = _unknown(loc) if follows else _refused(state, refusal.sentence(), loc)
     if not function.checked:
         rewrite_registry.apply("before-inference", state)
     unsure = _maybe_unbound(function_ir) if function.checked else set()
@@ -97,11 +104,11 @@ def call_operations(state: Any) -> None:
         call.func.name: found
         for block in function_ir.blocks.values()
         for call in block.find_exprs("call")
-        if _is(found := ir_utils.guard(function_ir.get_definition, call.func), "getattr")
+        if _is(found := _definition(function_ir, call.func), "getattr")
         and not _appends_to_list(function_ir, found)
     }
     for label, block in function_ir.blocks.items():
-        writer = _Writer(function, function_ir, block, methods)
+        writer = _Writer(state, block, methods)
         for name in sorted(unsure) if label == min(function_ir.blocks) else ():
             writer.mark(name, bound=False)
         for statement in block.body:
@@ -110,12 +117,20 @@ def call_operations(state: Any) -> None:
     _refresh(state)
 
 
+def _is_part_of_try(assigned: Any) -> bool:
+    value = assigned.value
+    is_error = isinstance(value, type) and issubclass(value, BaseException)
+    return is_error or any(value is helper for helper in vars(eh).values())
+
+
 def _resolve_global(function: Any, function_ir: Any, assign: Any) -> None:
     value = assign.value
     if isinstance(value, ir.Global | ir.FreeVar):
         name, found = value.name, value.value
+        if isinstance(found, _Unknown):
+            return
     elif _is(value, "getattr"):
-        owner = ir_utils.guard(function_ir.get_definition, value.value)
+        owner = _definition(function_ir, value.value)
         if not (isinstance(owner, ir.Global) and isinstance(owner.value, ModuleType)):
             return
         name, found = (
@@ -138,10 +153,9 @@ def _resolve_global(function: Any, function_ir: Any, assign: Any) -> None:
 class _Writer:
     """Builds the new body of one block."""
 
-    def __init__(
-        self, function: Any, function_ir: Any, block: Any, methods: dict[str, Any]
-    ) -> None:
-        self.function, self.function_ir, self.methods = function, function_ir, methods
+    def __init__(self, state: Any, block: Any, methods: dict[str, Any]) -> None:
+        self.state, self.methods = state, methods
+        self.function, self.function_ir = state.metadata["function"], state.func_ir
         self.scope, self.loc = block.scope, block.loc
         self.body: list[Any] = []
 
@@ -202,13 +216,14 @@ class _Writer:
                 expr.index if expr.op == "getitem" else self.store(ir.Const(expr.index, self.loc))
             )
             return self.call(known.OPERATORS[operator.getitem], expr.value, index)
-        what = {"build_map": "a dict", "build_set": "a set", "make_function": "a lambda"}
-        reason = f"{what.get(expr.op, 'this expression')} does not compile"
-        raise refusal_in(self.function.body, self.loc.line, reason)
+        if expr.op == "build_set" and self.loc.line in self.state.metadata["unread_lines"]:
+            return _unknown(self.loc)
+        what = _EXPRESSIONS.get(expr.op) or OPERATORS_TO_BUILTINS.get(getattr(expr, "fn", None))
+        return _refused(self.state, f"{what or 'this expression'} does not compile", self.loc)
 
     def with_literal_tuple(self, call: Any) -> Any:
         """Make `f([1, x])` into `f((1, x))` for NumPy, since each member of a tuple has a type."""
-        callee = ir_utils.guard(self.function_ir.get_definition, call.func)
+        callee = _definition(self.function_ir, call.func)
         operation = getattr(getattr(callee, "value", None), "operation", None)
         if (
             operation in (known.FUNCTIONS[id(np.array)], known.FUNCTIONS[id(np.asarray)])
@@ -224,8 +239,14 @@ class _Writer:
 
 def _appends_to_list(function_ir: Any, look_up: Any) -> bool:
     """That is left to Numba, which learns from it the type of an empty list."""
-    owner = ir_utils.guard(function_ir.get_definition, look_up.value)
-    return look_up.attr == "append" and _is(owner, "build_list")
+    names = [look_up.value.name] if look_up.attr == "append" else []
+    for name in names:
+        for definition in function_ir._definitions[name]:
+            if _is(definition, "build_list"):
+                return True
+            if isinstance(definition, ir.Var) and definition.name not in names:
+                names.append(definition.name)
+    return False
 
 
 def _maybe_unbound(function_ir: Any) -> set[str]:
@@ -246,6 +267,11 @@ def _require_bound(is_bound: Value) -> Value:
         return site.context.get_dummy_value()
 
     return Value(types.none, emit)
+
+
+def _definition(function_ir: Any, variable: Any) -> Any:
+    """Return None for a variable that is assigned more than once."""
+    return ir_utils.guard(ir_utils.get_definition, function_ir, variable)
 
 
 def _is(value: Any, op: str) -> bool:

@@ -22,7 +22,7 @@ from gym_bandits.engines.compiled.refusing import Refusal, explained, place_in, 
 from gym_bandits.engines.compiled.self_test import check_samplers
 from gym_bandits.engines.compiled.sfc64 import WORDS, words_of
 from gym_bandits.engines.compiled.state import WidenedError
-from gym_bandits.engines.compiled.translate import Part
+from gym_bandits.engines.compiled.translate import Part, overlap
 from gym_bandits.engines.progress import STOP, Progress, StoppedError, new_progress
 from gym_bandits.engines.streams import AGENT, Seeds
 
@@ -133,9 +133,8 @@ def _two_starts(template: Agent) -> tuple[Agent, Agent, bool]:
 
 
 def _shared(first: Agent, second: Agent) -> list[str]:
-    """Name the arrays that are not an agent's own, such as a global that it keeps."""
-    arrays = {n: v for n, v in vars(first).items() if isinstance(v, np.ndarray)}
-    return [n for n, v in arrays.items() if np.may_share_memory(v, vars(second).get(n, 0))]
+    """Name the arrays and lists that are not an agent's own, such as a global that it keeps."""
+    return [name for name, value in vars(first).items() if overlap(value, vars(second).get(name))]
 
 
 def _at_init(agent: Agent) -> str:

@@ -11,6 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
+from gym_bandits.engines.compiled import lists
 from gym_bandits.engines.compiled.sfc64 import RNG, stream
 from gym_bandits.engines.compiled.values import Code, Kinds, Site, Type, Value, absent
 
@@ -64,7 +65,7 @@ def new(state: State, streams: dict[str, int], both: Value, seeds: Value) -> Val
     """Make a `self` from a pair of tuples with the fields' values: the initial and the working.
 
     A working array is refilled from the initial one. Where there is None, the initial value itself
-    serves. Generators start from rows of `seeds`.
+    serves. A list comes as an array. Generators start from rows of `seeds`.
     """
     pairs = list(zip(*(half.items() for half in both.items()), strict=True))
 
@@ -78,6 +79,9 @@ def new(state: State, streams: dict[str, int], both: Value, seeds: Value) -> Val
             if isinstance(working.type, types.Array):
                 _refill(site, initial, working)
             chosen = initial if absent(working) else working
+            if isinstance(kind, types.List):
+                fields.append(lists.copied(kind.dtype, chosen).emit(site))
+                continue
             chosen = unowned(chosen) if isinstance(chosen.type, types.Array) else chosen
             fields.append(site.borrowed(kind, site.cast(chosen, kind)))
         struct = site.context.make_tuple(site.builder, state.struct, fields)
@@ -109,7 +113,7 @@ def unowned(array: Value) -> Value:
 
 
 def release(owner: Value) -> Value:
-    """Free the arrays that the methods have made and assigned to attributes."""
+    """Free the lists, and the arrays that the methods have made and assigned to attributes."""
 
     def emit(site: Site) -> Code:
         site.context.nrt.decref(site.builder, owner.type.struct, site.builder.load(site[owner]))

@@ -15,6 +15,7 @@ from bandit_agents import Agent
 from bandit_agents.core import edits
 from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled.following import Code, digest
+from gym_bandits.engines.compiled.lists import is_list
 from gym_bandits.engines.compiled.operations.arrays import integer
 from gym_bandits.engines.compiled.refusing import Refusal, refusal_in
 from gym_bandits.engines.compiled.sfc64 import RNG
@@ -39,8 +40,8 @@ _STATES: dict[str, State] = {}  # by what the object and its code are; the wides
 class Part:
     """One of the loop's objects. `names` are those of its members that the others may use.
 
-    `streams` says which attributes are generators. `shared` are arrays that outlive a run.
-    If the object `varies`, others may take its place that hold other values of the same types.
+    `streams` says which attributes are generators. `shared` are arrays and lists that outlive a
+    run. If the object `varies`, others may take its place with other values of the same types.
     """
 
     def __init__(
@@ -140,6 +141,9 @@ class Part:
                     frozenset(),
                 )
                 arrays[name] = value
+            elif is_list(value) and self.checked and name not in self.shared:
+                kind = types.List(numba.typeof(np.array(value)).dtype)
+                layout[name], arrays[name] = (kind, frozenset(map(type, value))), value
             elif is_constant(value):
                 kind, kinds = numba.typeof(value), kinds_of(value)
                 if name in self.code.stored and value is None:
@@ -148,7 +152,7 @@ class Part:
                 layout[name] = kind, kinds if settled else joined(kinds, usual_kinds(kind))
         writable = {name for name in arrays if layout[name][0].mutable}
         for (first, a), (second, b) in itertools.combinations(arrays.items(), 2):
-            if {first, second} & writable and np.may_share_memory(a, b):
+            if {first, second} & writable and overlap(a, b):
                 for name, other in ((first, second), (second, first)):
                     layout.pop(name, None)
                     self.sharing[name] = other
@@ -192,9 +196,13 @@ class Part:
             return f"shares memory with self.{self.sharing[name]}"
         if is_array(value):
             return "is a view of part of an array"
+        if type(value) is list and name in self.shared:
+            return "is a list that all runs share"
+        if type(value) is list and not is_list(value):
+            return "is a list that does not start as numbers, as [0] * k does"
         what = f"array of {value.dtype}" if type(value) is np.ndarray else type(value).__name__
         article = "an" if what[0].lower() in "aeiou" else "a"
-        return f"is {article} {what}, and only numbers and arrays of them compile"
+        return f"is {article} {what}, which does not compile"
 
 
 def _as_action(choose: Any, *args: Value) -> Value:
@@ -218,6 +226,15 @@ def _sorted(kinds: Kinds) -> Any:
     return [*map(_sorted, kinds)] if isinstance(kinds, tuple) else sorted(map(repr, kinds))
 
 
+def overlap(a: Any, b: Any) -> bool:
+    """Return whether a change to one, an array or a list, may change the other."""
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        return np.may_share_memory(a, b)
+    return isinstance(a, list) and a is b
+
+
 def _contiguous(value: Any) -> Any:
+    if type(value) is list:
+        return np.array(value)
     is_strided = isinstance(value, np.ndarray) and not value.flags.forc
     return np.ascontiguousarray(value) if is_strided else value

@@ -1,6 +1,6 @@
 """What operations work with: values that know their type, and the site that generates them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -14,17 +14,20 @@ from numba.extending import models, register_model
 from numba.np.numpy_support import as_dtype
 
 from bandit_common.errors import CannotCompileError
-from gym_bandits.engines.compiled.refusing import Refusal
+from gym_bandits.engines.compiled.refusing import Refusal, Unsupported
 
 Type = Any  # one of Numba's
 Code = Any  # a value of LLVM's
 Kinds = Any  # the Python types that a number may have, as a frozenset; for a tuple, one for each
 
+UNKNOWN = types.unknown  # the type of what follows from an obstacle
 INT, FLOAT, BOOL = types.int64, types.float64, types.boolean
 I64, F64, POINTER = ir.IntType(64), ir.DoubleType(), ir.IntType(8).as_pointer()
 EXACT = 2**53  # up to here, every integer is a float
 
 DTYPES = tuple(map(np.dtype, ["f8", "i8", "?", "f4", "i4", "i2", "i1", "u4", "u2", "u1"]))
+
+WIDE = frozenset({bool, int, float, np.bool_, np.int64, np.float64})
 
 _PYTHON_TYPES = {INT: int, FLOAT: float, BOOL: bool}
 
@@ -57,7 +60,7 @@ def usual_kinds(kind: Type) -> Kinds:
     if isinstance(kind, types.BaseTuple):
         return tuple(map(usual_kinds, kind))
     if isinstance(kind, types.List):
-        return flat(usual_kinds(kind.dtype))
+        return usual_kinds(kind.dtype)
     if not is_number(kind):
         return frozenset()
     return frozenset({as_dtype(kind).type, _PYTHON_TYPES.get(kind, as_dtype(kind).type)})
@@ -83,11 +86,22 @@ def joined(first: Kinds, second: Kinds) -> Kinds:
 
 @dataclass(eq=False)
 class Value:
-    """A result whose code is generated on demand. `emit` returns a reference of its own."""
+    """A result whose code is generated on demand. `emit` returns a reference of its own.
+
+    Attributes:
+        author: The user's function that returned it, if one did.
+        is_new: Whether it is a list to which nothing else refers.
+        admit: For an operand that is a list: to be told the type and the kinds of what it is given.
+        widen: For a list read from an attribute: makes that attribute admit such members.
+    """
 
     exact_type: Type
     emit: Callable[["Site"], Code]
     kinds: Kinds = None
+    author: Any = None
+    is_new: bool = False
+    admit: Callable[..., None] = lambda *_, **__: None
+    widen: Callable[[Type, Kinds], None] | None = None
     type: Type = field(init=False)
 
     def __post_init__(self) -> None:
@@ -197,13 +211,21 @@ def discarded(value: Value) -> Value:
     return Value(types.none, emit)
 
 
-def require_fits_list(container: Any, item: Value) -> None:
-    if item.type != plain(container.dtype) or not item.is_usual:
-        raise Refusal("a list holds both ints and floats; write 0.0 for 0")
+def named(kind: Type) -> str:
+    return f"a list of {named(kind.dtype)}" if isinstance(kind, types.List) else str(kind)
 
 
 def listed(*values: Value) -> str:
-    return " and ".join(str(value.type) for value in values)
+    return " and ".join(named(value.type) for value in values)
+
+
+def called(name: str, operation: Any, args: Sequence[Value], keywords: dict[str, Value]) -> Value:
+    try:
+        result: Value = operation(*args, **keywords)
+    except TypeError as error:
+        form = ", ".join(f"{keyword}=" for keyword in keywords) or f"{len(args)} arguments"
+        raise Unsupported(f"{name} does not compile with {form}") from error
+    return result
 
 
 class Site:
@@ -248,6 +270,8 @@ class Site:
         if isinstance(source, types.BaseTuple) and isinstance(target, types.BaseTuple):
             for i, pair in enumerate(zip(source, target, strict=True)):
                 self.guard_cast(self.builder.extract_value(code, i), *pair)
+        elif isinstance(source, types.List) and source.dtype != target.dtype:
+            raise Refusal(f"a list of {source.dtype} meets a list of {target.dtype}")
         elif self.checked and plain(source) == INT and isinstance(target, types.Float):
             self.require(self.within(code, -EXACT, EXACT), "an integer is too large for a float")
 
@@ -284,32 +308,31 @@ class Site:
 class Callee:
     """Makes a function from values to a value callable by compiled code."""
 
-    def __init__(self, operation: Callable[..., Value]) -> None:
-        self.operation = operation
+    def __init__(self, operation: Callable[..., Value], name: str = "a call") -> None:
+        self.operation, self.name = operation, name
 
     @property
     def _numba_type_(self) -> "CalleeType":
-        return CalleeType(self.operation)
+        return CalleeType(self.operation, self.name)
 
 
 class CalleeType(types.Callable, types.Dummy):  # type: ignore[misc]
-    def __init__(self, operation: Callable[..., Value]) -> None:
+    def __init__(self, operation: Callable[..., Value], name: str = "a call") -> None:
         self.operation = operation
-        super().__init__("function")
+        super().__init__(name)
 
     @property
     def key(self) -> Any:
-        return self.operation
+        return self.operation, self.name
 
     def apply(self, args: list[Value], keywords: dict[str, Value]) -> Value:
-        try:
-            return self.operation(*args, **keywords)
-        except TypeError as error:
-            raise Refusal(f"this form of the call does not compile: {error}") from error
+        return called(self.name, self.operation, args, keywords)
 
     def get_call_type(self, context: Any, args: Any, keywords: Any) -> Any:
-        named = {name: given(kind, None) for name, kind in dict(keywords).items()}
-        result = self.apply([given(kind, None) for kind in args], named)
+        if UNKNOWN in (*args, *dict(keywords).values()):
+            raise Refusal()
+        by_name = {name: given(kind, None) for name, kind in dict(keywords).items()}
+        result = self.apply([given(kind, None) for kind in args], by_name)
         return typing.signature(result.exact_type, *args, *dict(keywords).values())
 
     def get_call_signatures(self) -> tuple[list[Any], bool]:

@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numba.np.numpy_support import from_dtype
 
-from gym_bandits.engines.compiled.operations import blocks, scalars
+from gym_bandits.engines.compiled.operations import blocks, forms, scalars
 from gym_bandits.engines.compiled.operations.blocks import (
     block_of,
     dtype_of,
@@ -22,6 +22,7 @@ from gym_bandits.engines.compiled.values import (
     FLOAT,
     I64,
     INT,
+    WIDE,
     Code,
     Site,
     Type,
@@ -53,7 +54,7 @@ def settled_dtype(value: Value) -> Type:
         return value.type.dtype
     dtypes = {np.dtype(kind) for kind in flat(value.kinds)}
     if len(dtypes) != 1:
-        raise Refusal("an array's dtype depends on whether a number is an int; use float()")
+        raise Refusal("an array's dtype depends on whether a number is an int, so use float()")
     return from_dtype(dtypes.pop())
 
 
@@ -143,7 +144,7 @@ def contiguous(a: Value, dtype: Type = None) -> Value:
 
 
 def as_array(a: Value, dtype: Type = None) -> Value:
-    """Turn a list or a tuple into an array. Leave an array or a number as it is."""
+    """Turn a list, a tuple or a range into an array. Leave an array or a number as it is."""
     if isinstance(a.type, types.BaseTuple) and len(a.type):
         rows = [as_array(item, dtype) for item in a.items()]
         if dtype is None and any(
@@ -154,11 +155,21 @@ def as_array(a: Value, dtype: Type = None) -> Value:
         return _stacked(tuple_of(*(copied(row, dtype) for row in rows)))
     if isinstance(a.type, types.List):
         if not (a.is_usual or dtype):
-            raise Refusal("an array's dtype depends on whether a list holds ints; use float()")
+            raise Refusal(
+                "an array's dtype depends on whether a list holds ints, so write 0.0 for 0"
+            )
         return _stacked(a)
+    if isinstance(a.type, types.RangeType):
+        return _stacked(forms.listed(a))
     if not is_number(dtype_of(a)):
         raise Refusal(f"{a.type} is used as an array")
     return a
+
+
+def as_numbers(a: Value) -> Value:
+    """Return an array for a use to which it is all one whether NumPy's holds ints or floats."""
+    is_list = isinstance(a.type, types.List) and is_number(a.type.dtype)
+    return _stacked(a) if is_list and a.kinds <= WIDE else as_array(a)
 
 
 def array(object: Value, dtype: Value | None = None, copies: bool = True) -> Value:

@@ -153,7 +153,7 @@ def require_row_order(site: Site, *blocks: Block) -> None:
             for_rows = builder.or_(for_rows, builder.and_(votes, builder.not_(swapped)))
         site.require(
             builder.or_(for_rows, builder.not_(for_columns)),
-            "it works on a transposed array; copy() it first",
+            "it works on a transposed array, so copy() it first",
         )
 
 

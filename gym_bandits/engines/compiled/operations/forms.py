@@ -4,6 +4,7 @@ Each does the arithmetic of the original, in the same order. Called with values,
 operation; where one raises, the run is left to Python.
 """
 
+import math
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
@@ -140,6 +141,46 @@ def total(items: Any) -> Any:
     for item in items:
         result = result + item
     return result
+
+
+@form
+def _lost(a: Any, b: Any) -> Any:
+    """Return what rounding takes from a + b."""
+    return a - (a + b) + b if abs(a) >= abs(b) else b - (a + b) + a
+
+
+@form
+def compensated_total(floats: Any) -> Any:
+    """Neumaier's sum, which from 3.12 is Python's for its own floats."""
+    result: Any = 0.0
+    lost: Any = 0.0
+    for number in floats:
+        lost += _lost(result, number)
+        result += number
+    return result + lost if lost and math.isfinite(lost) else result
+
+
+@form
+def adding_exactly(items: Any) -> Any:
+    result: Any = 0.0
+    for item in items:
+        lost: Any = _lost(result, float(item))
+        if abs(lost) > 0:
+            raise ValueError("how sum rounds depends on the types in a list, so use np.sum")
+        result += float(item)
+    return items
+
+
+@form
+def listed(items: Any) -> Any:
+    return [item for item in items]  # noqa: C416  # this is what `list` compiles to
+
+
+@form
+def count(items: Any, wanted: Any) -> Any:
+    if wanted != wanted:  # Python would count it if it is the very same object
+        raise ValueError("it looks for NaN")
+    return len([item for item in items if item == wanted])
 
 
 @form

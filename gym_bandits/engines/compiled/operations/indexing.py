@@ -1,11 +1,13 @@
 """Reading and setting members of arrays, lists and tuples."""
 
 import operator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numba import types
 
+from gym_bandits.engines.compiled import lists
 from gym_bandits.engines.compiled.operations import blocks, scalars
 from gym_bandits.engines.compiled.operations.arrays import (
     as_array,
@@ -35,7 +37,6 @@ from gym_bandits.engines.compiled.values import (
     constant,
     is_number,
     joined,
-    require_fits_list,
     tuple_of,
 )
 
@@ -72,11 +73,10 @@ def getitem(a: Value, index: Value) -> Value:
         for more in a.kinds:
             kinds = joined(kinds, more)
         return by_numba(operator.getitem, a, _in_range(a, index), kinds=kinds)
+    if isinstance(a.type, types.List) and isinstance(index.type, types.SliceType):
+        return replace(by_numba(operator.getitem, a, index, kinds=a.kinds), is_new=True)
     if isinstance(a.type, types.List):
-        position = index if isinstance(index.type, types.SliceType) else _in_range(a, index)
-        return by_numba(
-            operator.getitem, a, position, kinds=a.kinds if is_number(a.type.dtype) else None
-        )
+        return by_numba(operator.getitem, a, _in_range(a, index), kinds=a.kinds)
     if not is_array(a):
         raise Refusal(f"indexing {a.type} does not compile")
     if not _is_basic(index):
@@ -101,8 +101,7 @@ def _in_range(sequence: Value, index: Value) -> Value:
 
 def setitem(a: Value, index: Value, value: Value) -> Value:
     if isinstance(a.type, types.List):
-        require_fits_list(a.type, value)
-        return by_numba(operator.setitem, a, _in_range(a, index), value)
+        return by_numba(operator.setitem, a, _in_range(a, index), lists.as_member(a, value))
     require_writable(a)
     if not _is_basic(index):
         return _put(a, _rows(a, index), copied(as_array(value)))

@@ -89,7 +89,7 @@ def matmul(a: Value, b: Value, /) -> Value:
 def dot(a: Value, b: Value) -> Value:
     both = arrays.as_array(a), arrays.as_array(b)
     if not all(1 <= ndim(operand) <= 2 for operand in both):
-        raise Refusal("np.dot compiles for vectors and matrices; use @ or *")
+        raise Refusal("np.dot compiles for vectors and matrices, so use @ or *")
     return matmul(*map(_as_dot_takes, both))
 
 
@@ -100,7 +100,7 @@ def _as_dot_takes(a: Value) -> Value:
 
     def emit(site: Site) -> Code:
         forwards = site.builder.icmp_signed(">", block_of(site, a).strides[0], I64(0))
-        site.require(forwards, "np.dot is given a reversed vector; use @")
+        site.require(forwards, "np.dot is given a reversed vector, so use @")
         return site.borrowed(a.type, site[a])
 
     return Value(a.type, emit) if a.type.layout == "A" else a

@@ -13,7 +13,7 @@ from gym_bandits.engines.compiled.operations import (
     scalars,
     ufuncs,
 )
-from gym_bandits.engines.compiled.operations.arrays import as_array, flattened
+from gym_bandits.engines.compiled.operations.arrays import as_array, as_numbers, flattened
 from gym_bandits.engines.compiled.operations.blocks import dtype_of, is_array, ndim
 from gym_bandits.engines.compiled.operations.ufuncs import apply
 from gym_bandits.engines.compiled.refusing import Refusal
@@ -29,7 +29,7 @@ def vector(a: Value) -> Value:
 
 
 def floats(a: Value) -> Value:
-    if dtype_of(a := as_array(a)) == types.float32:
+    if dtype_of(a := as_numbers(a)) == types.float32:
         raise Refusal("this function does not compile for float32")
     return a if dtype_of(a) == FLOAT else arrays.cast(a, FLOAT)
 
@@ -107,12 +107,11 @@ def clip(a: Value, a_min: Value, a_max: Value) -> Value:
 
 
 def argmax(a: Value) -> Value:
-    a = flattened(a)
-    return forms.argmax(_widened(a))
+    return forms.argmax(_widened(flattened(as_numbers(a))))
 
 
 def argmin(a: Value) -> Value:
-    a = _widened(flattened(a))
+    a = _widened(flattened(as_numbers(a)))
     return forms.argmax(apply(np.negative if dtype_of(a) == FLOAT else np.invert, a))
 
 
@@ -122,7 +121,7 @@ def _widened(a: Value) -> Value:
 
 def argsort(a: Value, *, kind: Option = None) -> Value:
     stable = kind is not None and kind.literal("kind") in ("stable", "mergesort")
-    return forms.argsort(_widened(vector(a)), constant(stable))
+    return forms.argsort(_widened(vector(as_numbers(a))), constant(stable))
 
 
 def sort(a: Value) -> Value:

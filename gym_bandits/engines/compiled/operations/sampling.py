@@ -148,7 +148,7 @@ def _elementwise(draw: Any, kind: Type, rng: Value, args: list[Value], size: Val
 
 
 def _as(kind: Type, value: Value) -> Value:
-    value = arrays.as_array(value)
+    value = arrays.as_array(value) if kind == INT else arrays.as_numbers(value)
     if kind == INT and not isinstance(blocks.dtype_of(value), types.Integer):
         raise Refusal(f"a sampler is given {value.type} for an integer")
     return value if blocks.dtype_of(value) == kind else arrays.copied(value, kind)
@@ -238,7 +238,7 @@ def _weighted(rng: Any, count: Any, p: Any) -> Any:
 def _choice(rng: Value, a: Value, *, p: Value | None = None) -> Value:
     options = arrays.as_array(a)
     count = by_numba(len, options) if ndim(options) else arrays.integer(a)
-    if ndim(options) > 1 or (p is not None and not absent(p) and ndim(arrays.as_array(p)) != 1):
+    if ndim(options) > 1 or (p is not None and not absent(p) and ndim(arrays.as_numbers(p)) != 1):
         raise Refusal("rng.choice compiles for vectors")
     position = (
         _integers(rng, count) if p is None or absent(p) else _weighted(rng, count, _as(FLOAT, p))

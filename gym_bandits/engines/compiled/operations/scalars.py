@@ -19,6 +19,7 @@ from gym_bandits.engines.compiled.values import (
     FLOAT,
     I64,
     INT,
+    WIDE,
     Code,
     Kinds,
     Site,
@@ -38,7 +39,6 @@ COMPARISONS = {
     operator.ge: ">=",
     operator.gt: ">",
 }
-WIDE = frozenset({bool, int, float, np.bool_, np.int64, np.float64})
 _INTEGERS = frozenset({bool, int, np.bool_, np.int64})
 _BITWISE = (operator.and_, operator.or_, operator.xor)
 _CHECKED = {operator.add: "sadd", operator.sub: "ssub", operator.mul: "smul"}
@@ -97,7 +97,7 @@ def compare(op: Any, a: Value, b: Value) -> Value:
 def binary(op: Any, a: Value, b: Value) -> Value:
     kinds, kind = _outcomes(op, a, b), _widest(a, b)
     if op is operator.add and np.bool_ in kinds:
-        raise Refusal("True + True is 2 in Python and True in NumPy; use int()")
+        raise Refusal("True + True is 2 in Python and True in NumPy, so use int()")
     if op in _BITWISE:
         return by_numba(op, a, b, kinds=kinds)
     if kind != FLOAT and op is not operator.truediv:
@@ -186,7 +186,7 @@ def unary(op: Any, a: Value) -> Value:
     if op is operator.invert and a.type == BOOL and a.kinds == {np.bool_}:
         return by_numba(operator.not_, a, kinds=a.kinds)
     if op is operator.invert and a.kinds & {bool, np.bool_}:
-        raise Refusal("~True is -2 in Python and False in NumPy; use not")
+        raise Refusal("~True is -2 in Python and False in NumPy, so use not")
     kinds, kind = _outcomes(op, a), FLOAT if a.type == FLOAT else INT
 
     def emit(site: Site) -> Code:

@@ -3,6 +3,7 @@
 import math
 import operator
 import sys
+from dataclasses import replace
 from functools import partial, reduce
 from types import ModuleType
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from numba import types
 from numba.np.numpy_support import from_dtype
 
-from gym_bandits.engines.compiled import known, sfc64, values
+from gym_bandits.engines.compiled import known, lists, sfc64, values
 from gym_bandits.engines.compiled.known import Operation
 from gym_bandits.engines.compiled.operations import (
     arrays,
@@ -55,8 +56,15 @@ def _binary(op: Any, ufunc: np.ufunc, a: Value, b: Value) -> Value:
         return ufuncs.apply(ufunc, a, b) if narrow else scalars.binary(op, a, b)
     if op in (operator.eq, operator.ne) and {a.type, b.type} <= {types.unicode_type, types.none}:
         return by_numba(op, a, b, kinds=_TRUTH)
-    if op is operator.mul and isinstance(a.type, types.List) and is_number(a.type.dtype):
-        return by_numba(op, a, arrays.integer(b), kinds=a.kinds)
+    for items, times in (a, b), (b, a):
+        if (
+            op is operator.mul
+            and isinstance(items.type, types.List)
+            and is_number(items.type.dtype)
+        ):
+            return replace(
+                by_numba(op, items, arrays.integer(times), kinds=items.kinds), is_new=True
+            )
     raise Refusal(f"{op.__name__} does not compile for {listed(a, b)}")
 
 
@@ -112,11 +120,20 @@ def _extreme(op: Any, *args: Value) -> Value:
 
 
 def _sum(items: Value, /) -> Value:
-    if sys.version_info >= (3, 12) and float in values.flat(items.kinds):
-        raise Refusal("Python's sum of floats rounds in a way of its own; use np.sum")
-    if getattr(items.type, "dtype", None) == BOOL:
+    if getattr(items.type, "dtype", None) == BOOL and not isinstance(items.type, types.List):
         return numpys.count_nonzero(items)
-    return forms.total(items)
+    kinds = values.flat(items.kinds)
+    if sys.version_info < (3, 12) or float not in kinds:
+        return forms.total(items)
+    if kinds == {float}:
+        return replace(forms.compensated_total(items), kinds=frozenset({int, float}))
+    return forms.total(forms.adding_exactly(items))
+
+
+def _list(items: Value, /) -> Value:
+    if isinstance(items.type, types.List) and is_number(items.type.dtype):
+        return lists.copied(items.type.dtype, items)
+    return forms.listed(items)
 
 
 def _conversion(kind: Any) -> Operation:
@@ -206,9 +223,10 @@ _PYTHONS: dict[Any, Operation] = {
     min: partial(_extreme, operator.lt),
     max: partial(_extreme, operator.gt),
     sum: _sum,
+    list: _list,
     len: _len,
-    any: lambda a, /: _truth(ufuncs.reduce(np.logical_or, numpys.vector(a))),
-    all: lambda a, /: _truth(ufuncs.reduce(np.logical_and, numpys.vector(a))),
+    any: lambda a, /: _truth(ufuncs.reduce(np.logical_or, numpys.vector(arrays.as_numbers(a)))),
+    all: lambda a, /: _truth(ufuncs.reduce(np.logical_and, numpys.vector(arrays.as_numbers(a)))),
 }
 
 
@@ -219,13 +237,13 @@ def _named(module: ModuleType, names: str) -> dict[str, Operation]:
 _REDUCTIONS = {
     "sum": np.add,
     "prod": np.multiply,
-    "max": np.maximum,
-    "min": np.minimum,
     "any": np.logical_or,
     "all": np.logical_and,
 }
 _ALSO_METHODS: dict[str, Operation] = {
     **{name: partial(ufuncs.reduce, ufunc) for name, ufunc in _REDUCTIONS.items()},
+    "max": partial(ufuncs.extreme, np.maximum),
+    "min": partial(ufuncs.extreme, np.minimum),
     **_named(numpys, "mean var std clip argmax argmin argsort cumsum searchsorted nonzero"),
     "dot": linear_algebra.dot,
     "reshape": arrays.reshaped,
@@ -272,5 +290,5 @@ _ARRAY_METHODS: dict[str, Operation] = _ALSO_METHODS | {
 known.OPERATORS.update(_OPERATORS)
 known.FUNCTIONS.update({id(f): op for f, op in (_PYTHONS | _NUMPYS | _UFUNCS).items()})
 known.METHODS[types.Array] = _ARRAY_METHODS
-known.METHODS[types.List] = {"index": forms.index}
+known.METHODS[types.List] = {"index": forms.index, "count": forms.count, "copy": _list}
 known.METHODS[sfc64.Rng] = sampling.METHODS

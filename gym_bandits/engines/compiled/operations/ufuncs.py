@@ -33,20 +33,32 @@ from gym_bandits.engines.compiled.values import (
     Value,
     absent,
     constant,
+    flat,
+    is_number,
     listed,
 )
 
 _PROMOTES_BY_VALUE = np.lib.NumpyVersion(np.__version__) < "2.0.0"
 
 
+def _dtypes(operand: Value) -> list[Any]:
+    """Return what NumPy may take it for. A list of ints and floats may still hold only ints."""
+    if is_array(operand) and not operand.kinds:
+        return [as_dtype(dtype_of(operand))]
+    adapts = () if is_array(operand) else (int, float)
+    return [kind if kind in adapts else np.dtype(kind) for kind in operand.kinds]
+
+
+def _operand(arg: Value) -> Value:
+    if not isinstance(arg.type, types.List):
+        return as_array(arg)
+    array = arrays.as_numbers(arg)
+    return array if arg.is_usual else Value(array.type, array.emit, flat(arg.kinds))
+
+
 def _loop_types(ufunc: np.ufunc, operands: list[Value]) -> list[Type]:
     """Return the dtypes that NumPy computes in. Python's own numbers adapt to arrays."""
-    choices = [
-        [as_dtype(dtype_of(v))]
-        if is_array(v)
-        else [k if k in (int, float) else np.dtype(k) for k in v.kinds]
-        for v in operands
-    ]
+    choices = [_dtypes(operand) for operand in operands]
     mixes = [
         mix if any(isinstance(kind, np.dtype) for kind in mix) else tuple(map(np.dtype, mix))
         for mix in itertools.product(*choices)
@@ -57,7 +69,7 @@ def _loop_types(ufunc: np.ufunc, operands: list[Value]) -> list[Type]:
         loops = set()
     if len(loops) > 1:
         raise Refusal(
-            f"the dtype of np.{ufunc.__name__} depends on a number's Python type; use float()"
+            f"the dtype of np.{ufunc.__name__} depends on a number's Python type, so use float()"
         )
     if not loops or not set(loop := loops.pop()) <= set(DTYPES):
         raise Refusal(f"np.{ufunc.__name__} does not compile for {listed(*operands)}")
@@ -91,7 +103,7 @@ def _broadcast(site: Site, operands: list[Value], layout: str) -> tuple[list[Blo
 def apply(ufunc: np.ufunc, *args: Value) -> Value:
     if len(args) != ufunc.nin:
         raise Refusal(f"np.{ufunc.__name__} compiles only with {ufunc.nin} arguments")
-    operands = [as_array(arg) for arg in args]
+    operands = [_operand(arg) for arg in args]
     *dtypes, result = _loop_types(ufunc, operands)
     operands = [
         v if dtype_of(v) == t else arrays.cast(v, t) for v, t in zip(operands, dtypes, strict=True)
@@ -130,7 +142,7 @@ def where(condition: Value, x: Value, y: Value) -> Value:
     dtype = _loop_types(np.maximum, options := [as_array(x), as_array(y)])[-1]
     operands = [arrays.cast(as_array(condition), BOOL), *options]
     if not any(map(is_array, operands)):
-        raise Refusal("np.where of single numbers does not compile; use if and else")
+        raise Refusal("np.where of single numbers does not compile, so use if and else")
 
     def prepare(site: Site) -> Any:
         inputs, shape = _broadcast(site, operands, "C")
@@ -154,7 +166,7 @@ def reduce(
         and isinstance(dtype, types.Float)
         and ufunc.identity is not None
     ):
-        raise Refusal("a sum over part of a matrix rounds in another order; copy() it first")
+        raise Refusal("a sum over part of a matrix rounds in another order, so copy() it first")
     source = contiguous(a, INT if dtype == types.uint64 else dtype)
     first, last = reduced_axes(a, axis)
     kept = 0 if keepdims is None or not keepdims.literal("keepdims") else last - first
@@ -199,6 +211,16 @@ def reduce(
             )
 
     return filled(blocks.array_type(dtype, ndim(a) - (last - first) + kept), prepare)
+
+
+def extreme(
+    ufunc: np.ufunc, a: Value, axis: Value | None = None, *, keepdims: Value | None = None
+) -> Value:
+    """Of a list that may hold ints or floats, the largest member may be either."""
+    if isinstance(a.type, types.List) and is_number(a.type.dtype) and not (axis or keepdims):
+        found = reduce(ufunc, arrays.as_numbers(a))
+        return Value(found.type, found.emit, frozenset(np.dtype(kind).type for kind in a.kinds))
+    return reduce(ufunc, a, axis, keepdims=keepdims)
 
 
 def reduced_axes(a: Value, axis: Value | None) -> tuple[int, int]:
