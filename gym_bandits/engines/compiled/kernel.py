@@ -11,9 +11,10 @@ from typing import Any
 import numba
 import numpy as np
 
-from gym_bandits.engines.compiled import optimising, state
+from gym_bandits.engines.compiled import disk, optimising, state
+from gym_bandits.engines.compiled.following import Code, digest
 from gym_bandits.engines.compiled.functions import Function, Pipeline
-from gym_bandits.engines.compiled.translate import Code, Part, digest
+from gym_bandits.engines.compiled.translate import Part
 from gym_bandits.engines.compiled.values import Callee
 from gym_bandits.engines.loop import run
 
@@ -70,7 +71,7 @@ def entry_point(body: FunctionType, code: Code, example: tuple[Any, ...], key: s
 
     class ForThis(Pipeline):
         def define_pipelines(self) -> list[Any]:
-            self.state.metadata["function"] = function
+            self.state.metadata.update(function=function, obstacles=[], unread_lines=())
             self.state.library = optimising.Kernel(self.state.targetctx.codegen(), body.__name__)
             self.state.library.enable_object_caching()
             return super().define_pipelines()
@@ -80,8 +81,7 @@ def entry_point(body: FunctionType, code: Code, example: tuple[Any, ...], key: s
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher = numba.njit(body, pipeline_class=ForThis, **options)
     if key:
-        with contextlib.suppress(RuntimeError):  # nowhere to write
-            dispatcher.enable_caching()
+        disk.keep_on_disk(dispatcher)
     with _without_collecting():
         return dispatcher.compile(tuple(map(numba.typeof, example)))
 

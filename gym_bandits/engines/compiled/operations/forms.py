@@ -4,79 +4,26 @@ Each does the arithmetic of the original, in the same order. Called with values,
 operation; where one raises, the run is left to Python.
 """
 
+import math
 from collections.abc import Callable
-from functools import cache, wraps
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
+from gym_bandits.engines import reachable
+from gym_bandits.engines.compiled.functions import Function
 from gym_bandits.engines.compiled.values import Callee, Value
 
 
 def form(body: Any, checked: bool = True) -> Callable[..., Value]:
-    @cache
-    def compiled() -> Callable[..., Value]:
-        from gym_bandits.engines.compiled.functions import Function  # which imports this module
-
-        return Function(body, checked, resolve)
-
-    @wraps(body)
-    def operation(*args: Value, **keywords: Value) -> Value:
-        return compiled()(*args, **keywords)
-
-    return operation
+    return Function(body, checked, _resolve)
 
 
-def resolve(value: Any) -> Any:
-    """The functions of this folder are operations."""
-    ours = isinstance(value, FunctionType) and value.__module__.startswith(str(__package__))
-    return Callee(value) if ours else value
-
-
-def _stack_of(items: Any) -> Any:
-    from gym_bandits.engines.compiled.operations import arrays
-
-    return arrays.stack_of(items)
-
-
-def _rows_like(a: Any, count: Any) -> Any:
-    from gym_bandits.engines.compiled.operations import arrays
-
-    return arrays.rows_like(a, count)
-
-
-@form
-def stacked(items: Any) -> Any:
-    result = _stack_of(items)
-    for i in range(len(items)):
-        if np.size(items[i]) != np.size(items[0]):
-            raise ValueError("the rows of an array differ in length")
-        result[i] = items[i]
-    return result
-
-
-@form
-def masked(a: Any, mask: Any) -> Any:
-    if len(mask) != len(a):
-        raise ValueError("a mask has the wrong length")
-    return np.flatnonzero(mask)
-
-
-@form
-def taken(a: Any, rows: Any) -> Any:
-    result = _rows_like(a, len(rows))
-    for i in range(len(rows)):
-        result[i] = a[rows[i]]
-    return result
-
-
-@form
-def put(a: Any, rows: Any, values: Any) -> Any:
-    spread = _rows_like(a, len(rows))
-    spread[:] = values
-    for i in range(len(rows)):
-        a[rows[i]] = spread[i]
+def _resolve(value: Any) -> Any:
+    """To a form, each function of ours is an operation."""
+    is_ours = isinstance(value, FunctionType) and reachable.is_ours(value)
+    return Callee(value) if is_ours or isinstance(value, Function) else value
 
 
 @form
@@ -166,27 +113,10 @@ def arange(start: Any, stop: Any, step: Any) -> Any:
 
 
 @form
-def diagonal_matrix(v: Any) -> Any:
-    result = np.zeros((len(v), len(v)), v.dtype)
-    for i in range(len(v)):
-        result[i, i] = v[i]
-    return result
-
-
-@form
-def diagonal(a: Any) -> Any:
-    result = np.zeros(min(a.shape[0], a.shape[1]), a.dtype)
-    for i in range(len(result)):
-        result[i] = a[i, i]
-    return result
-
-
-@form
-def joined(a: Any, b: Any) -> Any:
-    result = np.zeros(len(a) + len(b), a.dtype)
-    result[: len(a)] = a
-    result[len(a) :] = b
-    return result
+def with_diagonal_of_ones(matrix: Any) -> Any:
+    for i in range(len(matrix)):
+        matrix[i, i] = 1
+    return matrix
 
 
 @form
@@ -211,6 +141,46 @@ def total(items: Any) -> Any:
     for item in items:
         result = result + item
     return result
+
+
+@form
+def _lost(a: Any, b: Any) -> Any:
+    """Return what rounding takes from a + b."""
+    return a - (a + b) + b if abs(a) >= abs(b) else b - (a + b) + a
+
+
+@form
+def compensated_total(floats: Any) -> Any:
+    """Neumaier's sum, which from 3.12 is Python's for its own floats."""
+    result: Any = 0.0
+    lost: Any = 0.0
+    for number in floats:
+        lost += _lost(result, number)
+        result += number
+    return result + lost if lost and math.isfinite(lost) else result
+
+
+@form
+def adding_exactly(items: Any) -> Any:
+    result: Any = 0.0
+    for item in items:
+        lost: Any = _lost(result, float(item))
+        if abs(lost) > 0:
+            raise ValueError("how sum rounds depends on the types in a list, so use np.sum")
+        result += float(item)
+    return items
+
+
+@form
+def listed(items: Any) -> Any:
+    return [item for item in items]  # noqa: C416  # this is what `list` compiles to
+
+
+@form
+def count(items: Any, wanted: Any) -> Any:
+    if wanted != wanted:  # Python would count it if it is the very same object
+        raise ValueError("it looks for NaN")
+    return len([item for item in items if item == wanted])
 
 
 @form

@@ -29,6 +29,8 @@ from gym_bandits.engines.compiled.values import (
     tuple_of,
 )
 
+_SVD = vars(lapack).get("svd_f") or vars(lapack)["svd_n_f"]  # its name before NumPy 2.1
+
 
 def _run(site: Site, ufunc: Any, signature: list[str], operands: list[Block]) -> None:
     """Call a generalised ufunc. `signature` names the last axes of each operand."""
@@ -87,7 +89,7 @@ def matmul(a: Value, b: Value, /) -> Value:
 def dot(a: Value, b: Value) -> Value:
     both = arrays.as_array(a), arrays.as_array(b)
     if not all(1 <= ndim(operand) <= 2 for operand in both):
-        raise Refusal("np.dot compiles for vectors and matrices; use @ or *")
+        raise Refusal("np.dot compiles for vectors and matrices, so use @ or *")
     return matmul(*map(_as_dot_takes, both))
 
 
@@ -98,7 +100,7 @@ def _as_dot_takes(a: Value) -> Value:
 
     def emit(site: Site) -> Code:
         forwards = site.builder.icmp_signed(">", block_of(site, a).strides[0], I64(0))
-        site.require(forwards, "np.dot is given a reversed vector; use @")
+        site.require(forwards, "np.dot is given a reversed vector, so use @")
         return site.borrowed(a.type, site[a])
 
     return Value(a.type, emit) if a.type.layout == "A" else a
@@ -137,12 +139,11 @@ def cholesky(a: Value) -> Value:
     return _by_lapack("cholesky_lo", ["mm", "mm"], a)
 
 
-def det(a: Value) -> Value:
-    return _by_lapack("det", ["mm", ""], a)
-
-
 def solve(a: Value, b: Value) -> Value:
-    if ndim(arrays.as_array(b)) == 1:
+    dimensions = ndim(arrays.as_array(a)), ndim(arrays.as_array(b))
+    if dimensions[0] > 2 and dimensions[0] != dimensions[1]:  # NumPy 2 changed what this means
+        raise Refusal("np.linalg.solve compiles for a stack only if both sides are stacks")
+    if dimensions[1] == 1:
         return _by_lapack("solve1", ["mm", "m", "m"], a, b)
     return _by_lapack("solve", ["mm", "mn", "mn"], a, b)
 
@@ -159,7 +160,7 @@ def svd(a: Value) -> Value:
 
     def emit(site: Site) -> Code:
         operands = [block_of(site, value) for value in (matrix, u, s, vt)]
-        _run(site, lapack.svd_f, ["mn", "mm", "p", "nn"], operands)
+        _run(site, _SVD, ["mn", "mm", "p", "nn"], operands)
         return site.borrowed(factors.type, site[factors])
 
     return Value(factors.type, emit)

@@ -1,13 +1,19 @@
 """Functions of NumPy's that are a few other operations, put together as NumPy does."""
 
-from functools import reduce
-
 import numpy as np
 from numba import types
 from numba.np.numpy_support import as_dtype, from_dtype
+from numpy._core import umath
 
-from gym_bandits.engines.compiled.operations import arrays, forms, linear_algebra, scalars, ufuncs
-from gym_bandits.engines.compiled.operations.arrays import as_array, flattened
+from gym_bandits.engines.compiled.operations import (
+    arrays,
+    forms,
+    indexing,
+    linear_algebra,
+    scalars,
+    ufuncs,
+)
+from gym_bandits.engines.compiled.operations.arrays import as_array, as_numbers, flattened
 from gym_bandits.engines.compiled.operations.blocks import dtype_of, is_array, ndim
 from gym_bandits.engines.compiled.operations.ufuncs import apply
 from gym_bandits.engines.compiled.refusing import Refusal
@@ -23,7 +29,7 @@ def vector(a: Value) -> Value:
 
 
 def floats(a: Value) -> Value:
-    if dtype_of(a := as_array(a)) == types.float32:
+    if dtype_of(a := as_numbers(a)) == types.float32:
         raise Refusal("this function does not compile for float32")
     return a if dtype_of(a) == FLOAT else arrays.cast(a, FLOAT)
 
@@ -33,11 +39,14 @@ def zeros(fill: int, shape: Value, dtype: Option = None) -> Value:
 
 
 def zeros_like(fill: int, a: Value, dtype: Option = None) -> Value:
-    return arrays.full_like(a, constant(fill), dtype)
+    a = arrays.in_row_order(as_array(a))
+    return arrays.full_of(
+        arrays.shape_of(a), constant(fill), arrays.named_dtype(dtype, dtype_of(a))
+    )
 
 
 def eye(size: Value, /, *, dtype: Option = None) -> Value:
-    return forms.diagonal_matrix(zeros(1, arrays.integer(size), dtype))
+    return forms.with_diagonal_of_ones(zeros(0, tuple_of(size, size), dtype))
 
 
 def arange(
@@ -45,13 +54,6 @@ def arange(
 ) -> Value:
     bounds = (constant(0), first) if stop is None else (first, stop)
     return arrays.array(forms.arange(*map(arrays.integer, (*bounds, step or constant(1)))), dtype)
-
-
-def diag(v: Value) -> Value:
-    if ndim(v := as_array(v)) != 2:
-        return forms.diagonal_matrix(vector(v))
-    copy = forms.diagonal(v)  # NumPy's is a read-only view, which is seldom kept
-    return Value(copy.type.copy(readonly=True), copy.emit)
 
 
 def size(a: Value) -> Value:
@@ -101,16 +103,15 @@ def clip(a: Value, a_min: Value, a_max: Value) -> Value:
         a = arrays.copied(a, dtype_of(a) if widens else arrays.settled_dtype(a))
     if absent(a_min) or absent(a_max):
         return apply(np.minimum, a, a_max) if absent(a_min) else apply(np.maximum, a, a_min)
-    return apply(np._core.umath.clip, a, a_min, a_max)  # type: ignore[attr-defined]
+    return apply(umath.clip, a, a_min, a_max)  # type: ignore[attr-defined]
 
 
 def argmax(a: Value) -> Value:
-    a = flattened(a)
-    return forms.argmax(_widened(a))
+    return forms.argmax(_widened(flattened(as_numbers(a))))
 
 
 def argmin(a: Value) -> Value:
-    a = _widened(flattened(a))
+    a = _widened(flattened(as_numbers(a)))
     return forms.argmax(apply(np.negative if dtype_of(a) == FLOAT else np.invert, a))
 
 
@@ -120,11 +121,11 @@ def _widened(a: Value) -> Value:
 
 def argsort(a: Value, *, kind: Option = None) -> Value:
     stable = kind is not None and kind.literal("kind") in ("stable", "mergesort")
-    return forms.argsort(_widened(vector(a)), constant(stable))
+    return forms.argsort(_widened(vector(as_numbers(a))), constant(stable))
 
 
 def sort(a: Value) -> Value:
-    return forms.taken(vector(a), argsort(a, kind=constant("stable")))
+    return indexing.taken(vector(a), argsort(a, kind=constant("stable")))
 
 
 def cumsum(a: Value) -> Value:
@@ -150,16 +151,3 @@ def nonzero(a: Value) -> Value:
 
 def where(condition: Value, /, *options: Value) -> Value:
     return ufuncs.where(condition, *options) if options else nonzero(condition)
-
-
-def concatenate(parts: Value, /) -> Value:
-    if not isinstance(parts.type, types.BaseTuple):
-        raise Refusal("np.concatenate compiles for a tuple of vectors")
-    vectors = [vector(part) for part in parts.items()]
-    dtype = from_dtype(np.result_type(*(as_dtype(dtype_of(vector)) for vector in vectors)))
-    return reduce(forms.joined, (arrays.copied(vector, dtype) for vector in vectors))
-
-
-def append(arr: Value, values: Value) -> Value:
-    parts = (flattened(v if ndim(as_array(v)) else tuple_of(v)) for v in (arr, values))
-    return concatenate(tuple_of(*parts))

@@ -1,6 +1,5 @@
 """The methods of a `Generator`. Each draws the numbers that NumPy's does, mostly by calling it."""
 
-import itertools
 import math
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 
 from gym_bandits.engines.compiled import sfc64
-from gym_bandits.engines.compiled.operations import arrays, blocks, forms, leader, scalars
+from gym_bandits.engines.compiled.operations import arrays, blocks, forms, indexing, leader, scalars
 from gym_bandits.engines.compiled.operations.blocks import block_of, each, filled, ndim
 from gym_bandits.engines.compiled.operations.forms import form
 from gym_bandits.engines.compiled.operations.linear_algebra import svd
@@ -50,7 +49,6 @@ _REAL: dict[str, _Ranges] = {
     "logistic": _LOCATION,
     "gumbel": _LOCATION,
     "exponential": _SCALE,
-    "rayleigh": _SCALE,
     "uniform": {"low": (*_ANY, 0.0), "high": (*_ANY, 1.0)},
     "lognormal": {"mean": (*_ANY, 0.0), "sigma": (*_NOT_NEGATIVE, 1.0)},
     "standard_gamma": {"shape": _NOT_NEGATIVE},
@@ -58,20 +56,13 @@ _REAL: dict[str, _Ranges] = {
     "beta": {"a": _POSITIVE, "b": _POSITIVE},
     "chisquare": {"df": _POSITIVE},
     "standard_t": {"df": _POSITIVE},
-    "f": {"dfnum": _POSITIVE, "dfden": _POSITIVE},
     "pareto": {"a": _POSITIVE},
-    "power": {"a": _POSITIVE},
     "weibull": {"a": _NOT_NEGATIVE},
-    "wald": {"mean": _POSITIVE, "scale": _POSITIVE},
-    "vonmises": {"mu": _ANY, "kappa": _NOT_NEGATIVE},
-    "triangular": {"left": _ANY, "mode": _ANY, "right": _ANY},
 }
 _WHOLE: dict[str, _Ranges] = {
     "poisson": {"lam": (0.0, 1e18, 1.0)},
     "binomial": {"n": (0, 1e15), "p": (0.0, 1.0)},
-    "negative_binomial": {"n": (5e-324, 1e8), "p": (1e-8, 1.0)},
     "geometric": {"p": (5e-324, 1.0)},
-    "zipf": {"a": (1 + 2**-52, 1e300)},
 }
 sfc64.link_to_numpy([*(_REAL | _WHOLE).keys() - {"random"}, "bounded_uint64", "interval"])
 
@@ -125,16 +116,8 @@ def _draw(name: str, site: Site, rng: Code, *args: Code) -> Code:
     if name in ("beta", "standard_gamma"):
         inlined = _beta if name == "beta" else _standard_gamma
         return inlined(given(sfc64.RNG, rng), *(given(FLOAT, arg) for arg in args)).emit(site)
-    if name in ("uniform", "triangular"):
-        for low, high in itertools.pairwise(args):
-            site.require(
-                builder.fcmp_ordered("<=", low, high), f"the bounds of {name} are out of order"
-            )
-    if name == "triangular":
-        site.require(
-            builder.fcmp_ordered("<", args[0], args[2]), "the bounds of triangular are equal"
-        )
     if name == "uniform":
+        site.require(builder.fcmp_ordered("<=", *args), "the bounds of uniform are out of order")
         args = args[0], builder.fsub(args[1], args[0])
     if name == "binomial":  # takes p, n, and room for a cache
         room = cgutils.alloca_once_value(builder, ir.ArrayType(I64, 32)(None))
@@ -165,7 +148,7 @@ def _elementwise(draw: Any, kind: Type, rng: Value, args: list[Value], size: Val
 
 
 def _as(kind: Type, value: Value) -> Value:
-    value = arrays.as_array(value)
+    value = arrays.as_array(value) if kind == INT else arrays.as_numbers(value)
     if kind == INT and not isinstance(blocks.dtype_of(value), types.Integer):
         raise Refusal(f"a sampler is given {value.type} for an integer")
     return value if blocks.dtype_of(value) == kind else arrays.copied(value, kind)
@@ -255,13 +238,13 @@ def _weighted(rng: Any, count: Any, p: Any) -> Any:
 def _choice(rng: Value, a: Value, *, p: Value | None = None) -> Value:
     options = arrays.as_array(a)
     count = by_numba(len, options) if ndim(options) else arrays.integer(a)
-    if ndim(options) > 1 or (p is not None and not absent(p) and ndim(arrays.as_array(p)) != 1):
+    if ndim(options) > 1 or (p is not None and not absent(p) and ndim(arrays.as_numbers(p)) != 1):
         raise Refusal("rng.choice compiles for vectors")
     position = (
         _integers(rng, count) if p is None or absent(p) else _weighted(rng, count, _as(FLOAT, p))
     )
     return (
-        arrays.getitem(options, position)
+        indexing.getitem(options, position)
         if ndim(options)
         else scalars.converted(position, INT, frozenset({int}))
     )

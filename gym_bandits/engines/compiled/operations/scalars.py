@@ -19,6 +19,7 @@ from gym_bandits.engines.compiled.values import (
     FLOAT,
     I64,
     INT,
+    WIDE,
     Code,
     Kinds,
     Site,
@@ -38,8 +39,7 @@ COMPARISONS = {
     operator.ge: ">=",
     operator.gt: ">",
 }
-WIDE = frozenset({bool, int, float, np.bool, np.int64, np.float64})
-_INTEGERS = frozenset({bool, int, np.bool, np.int64})
+_INTEGERS = frozenset({bool, int, np.bool_, np.int64})
 _BITWISE = (operator.and_, operator.or_, operator.xor)
 _CHECKED = {operator.add: "sadd", operator.sub: "ssub", operator.mul: "smul"}
 _OVERFLOW = "an integer outgrows 64 bits"
@@ -96,8 +96,8 @@ def compare(op: Any, a: Value, b: Value) -> Value:
 
 def binary(op: Any, a: Value, b: Value) -> Value:
     kinds, kind = _outcomes(op, a, b), _widest(a, b)
-    if op is operator.add and np.bool in kinds:
-        raise Refusal("True + True is 2 in Python and True in NumPy; use int()")
+    if op is operator.add and np.bool_ in kinds:
+        raise Refusal("True + True is 2 in Python and True in NumPy, so use int()")
     if op in _BITWISE:
         return by_numba(op, a, b, kinds=kinds)
     if kind != FLOAT and op is not operator.truediv:
@@ -149,12 +149,6 @@ def _on_integers(site: Site, op: Any, x: Code, y: Code) -> Code:
         estimate = power(site, builder.sitofp(x, F64), builder.sitofp(y, F64))
         site.require(builder.fcmp_ordered("<", magnitude(site, estimate), F64(9e18)), _OVERFLOW)
         return _integer_power(site, x, y)
-    if op in (operator.lshift, operator.rshift):
-        site.require(site.within(y, 0, 63), "a shift is negative, or of more than 63 bits")
-        if op is operator.rshift:
-            return builder.ashr(x, y)
-        site.require(builder.icmp_signed("==", builder.ashr(builder.shl(x, y), y), x), _OVERFLOW)
-        return builder.shl(x, y)
     site.require(builder.icmp_signed("!=", y, I64(0)), "it divides by zero")
     site.require(builder.icmp_signed("!=", x, I64(-(2**63))), _OVERFLOW)
     return by_numba(op, given(INT, x), given(INT, y)).emit(site)
@@ -189,10 +183,10 @@ def _require_in_range(site: Site, what: str, result: Code, *args: Code) -> None:
 
 
 def unary(op: Any, a: Value) -> Value:
-    if op is operator.invert and a.type == BOOL and a.kinds == {np.bool}:
+    if op is operator.invert and a.type == BOOL and a.kinds == {np.bool_}:
         return by_numba(operator.not_, a, kinds=a.kinds)
-    if op is operator.invert and a.kinds & {bool, np.bool}:
-        raise Refusal("~True is -2 in Python and False in NumPy; use not")
+    if op is operator.invert and a.kinds & {bool, np.bool_}:
+        raise Refusal("~True is -2 in Python and False in NumPy, so use not")
     kinds, kind = _outcomes(op, a), FLOAT if a.type == FLOAT else INT
 
     def emit(site: Site) -> Code:
@@ -258,7 +252,7 @@ def from_math(name: str, *args: Value) -> Value:
 
 
 def rounded(how: str, value: Value) -> Value:
-    if value.kinds & {np.bool}:
+    if value.kinds & {np.bool_}:
         raise Refusal("it rounds a boolean")
     number = converted(value, FLOAT)
     whole = Value(FLOAT, lambda site: site.call(f"llvm.{how}.f64", F64, site[number]))
@@ -266,11 +260,3 @@ def rounded(how: str, value: Value) -> Value:
         return converted(whole, INT, frozenset({int}))
     exact = Value(FLOAT, lambda site: site.cast(value, FLOAT))  # NumPy's ints go by way of floats
     return converted(exact, INT, frozenset({int}))
-
-
-def require_bound(is_bound: Value) -> Value:
-    def emit(site: Site) -> Code:
-        site.require(site[is_bound], "a variable is read before it is set")
-        return site.context.get_dummy_value()
-
-    return Value(types.none, emit)

@@ -3,23 +3,24 @@
 import math
 import operator
 import sys
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial, reduce
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import is_jitted
 from numba.np.numpy_support import from_dtype
 
-from gym_bandits.engines.compiled import values
+from gym_bandits.engines.compiled import known, lists, sfc64, values
+from gym_bandits.engines.compiled.known import Operation
 from gym_bandits.engines.compiled.operations import (
     arrays,
     forms,
+    indexing,
     linear_algebra,
+    sampling,
     scalars,
-    statistics,
     ufuncs,
 )
 from gym_bandits.engines.compiled.operations import numpy_functions as numpys
@@ -29,7 +30,6 @@ from gym_bandits.engines.compiled.values import (
     BOOL,
     FLOAT,
     INT,
-    Callee,
     Value,
     by_numba,
     constant,
@@ -39,7 +39,6 @@ from gym_bandits.engines.compiled.values import (
     tuple_of,
 )
 
-Operation = Callable[..., Value]
 _TRUTH = frozenset({bool})
 
 
@@ -57,8 +56,15 @@ def _binary(op: Any, ufunc: np.ufunc, a: Value, b: Value) -> Value:
         return ufuncs.apply(ufunc, a, b) if narrow else scalars.binary(op, a, b)
     if op in (operator.eq, operator.ne) and {a.type, b.type} <= {types.unicode_type, types.none}:
         return by_numba(op, a, b, kinds=_TRUTH)
-    if op is operator.mul and isinstance(a.type, types.List) and is_number(a.type.dtype):
-        return by_numba(op, a, arrays.integer(b), kinds=a.kinds)
+    for items, times in (a, b), (b, a):
+        if (
+            op is operator.mul
+            and isinstance(items.type, types.List)
+            and is_number(items.type.dtype)
+        ):
+            return replace(
+                by_numba(op, items, arrays.integer(times), kinds=items.kinds), is_new=True
+            )
     raise Refusal(f"{op.__name__} does not compile for {listed(a, b)}")
 
 
@@ -114,11 +120,20 @@ def _extreme(op: Any, *args: Value) -> Value:
 
 
 def _sum(items: Value, /) -> Value:
-    if sys.version_info >= (3, 12) and float in values.flat(items.kinds):
-        raise Refusal("Python's sum of floats rounds in a way of its own; use np.sum")
-    if getattr(items.type, "dtype", None) == BOOL:
+    if getattr(items.type, "dtype", None) == BOOL and not isinstance(items.type, types.List):
         return numpys.count_nonzero(items)
-    return forms.total(items)
+    kinds = values.flat(items.kinds)
+    if sys.version_info < (3, 12) or float not in kinds:
+        return forms.total(items)
+    if kinds == {float}:
+        return replace(forms.compensated_total(items), kinds=frozenset({int, float}))
+    return forms.total(forms.adding_exactly(items))
+
+
+def _list(items: Value, /) -> Value:
+    if isinstance(items.type, types.List) and is_number(items.type.dtype):
+        return lists.copied(items.type.dtype, items)
+    return forms.listed(items)
 
 
 def _conversion(kind: Any) -> Operation:
@@ -158,8 +173,6 @@ _ARITHMETIC = {
     "floordiv": np.floor_divide,
     "mod": np.remainder,
     "pow": np.power,
-    "lshift": np.left_shift,
-    "rshift": np.right_shift,
     "and": np.bitwise_and,
     "or": np.bitwise_or,
     "xor": np.bitwise_xor,
@@ -179,7 +192,7 @@ def _operator(name: str) -> Any:
     return getattr(operator, f"__{name}__")
 
 
-OPERATORS: dict[Any, Operation] = {
+_OPERATORS: dict[Any, Operation] = {
     **{_operator(n): partial(_binary, _operator(n), u) for n, u in (_ARITHMETIC | _ORDERS).items()},
     **{_operator(f"i{n}"): partial(_in_place, _operator(n), u) for n, u in _ARITHMETIC.items()},
     **{_operator(n): partial(_unary, _operator(n), u) for n, u in _SIGNS.items()},
@@ -188,8 +201,8 @@ OPERATORS: dict[Any, Operation] = {
     operator.is_: _is_none,
     operator.is_not: lambda a, b: _not(_is_none(a, b)),
     operator.contains: _contains,
-    operator.getitem: arrays.getitem,
-    operator.setitem: arrays.setitem,
+    operator.getitem: indexing.getitem,
+    operator.setitem: indexing.setitem,
 }
 
 _FROM_C = "sqrt exp expm1 log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh erf erfc fabs"
@@ -203,16 +216,17 @@ _PYTHONS: dict[Any, Operation] = {
     math.ceil: partial(scalars.rounded, "ceil"),
     round: partial(scalars.rounded, "rint"),
     abs: partial(_unary, abs, np.absolute),
-    pow: OPERATORS[operator.pow],
+    pow: _OPERATORS[operator.pow],
     divmod: lambda a, b, /: tuple_of(
-        OPERATORS[operator.floordiv](a, b), OPERATORS[operator.mod](a, b)
+        _OPERATORS[operator.floordiv](a, b), _OPERATORS[operator.mod](a, b)
     ),
     min: partial(_extreme, operator.lt),
     max: partial(_extreme, operator.gt),
     sum: _sum,
+    list: _list,
     len: _len,
-    any: lambda a, /: _truth(ufuncs.reduce(np.logical_or, numpys.vector(a))),
-    all: lambda a, /: _truth(ufuncs.reduce(np.logical_and, numpys.vector(a))),
+    any: lambda a, /: _truth(ufuncs.reduce(np.logical_or, numpys.vector(arrays.as_numbers(a)))),
+    all: lambda a, /: _truth(ufuncs.reduce(np.logical_and, numpys.vector(arrays.as_numbers(a)))),
 }
 
 
@@ -223,30 +237,26 @@ def _named(module: ModuleType, names: str) -> dict[str, Operation]:
 _REDUCTIONS = {
     "sum": np.add,
     "prod": np.multiply,
-    "max": np.maximum,
-    "min": np.minimum,
     "any": np.logical_or,
     "all": np.logical_and,
 }
 _ALSO_METHODS: dict[str, Operation] = {
     **{name: partial(ufuncs.reduce, ufunc) for name, ufunc in _REDUCTIONS.items()},
+    "max": partial(ufuncs.extreme, np.maximum),
+    "min": partial(ufuncs.extreme, np.minimum),
     **_named(numpys, "mean var std clip argmax argmin argsort cumsum searchsorted nonzero"),
-    **_named(statistics, "round"),
     "dot": linear_algebra.dot,
     "reshape": arrays.reshaped,
     "ravel": lambda a: arrays.reshaped(a, constant(-1)),
 }
 _BY_NAME = {
     **_ALSO_METHODS,
-    **_named(numpys, "eye arange diag size outer sort count_nonzero where concatenate append"),
-    **_named(statistics, "median quantile percentile average ptp diff roll bincount linspace"),
-    **_named(statistics, "isclose nan_to_num"),
+    **_named(numpys, "eye arange size outer sort count_nonzero where"),
 }
-_LINEAR_ALGEBRA = _named(linear_algebra, "inv solve cholesky det")
+_LINEAR_ALGEBRA = _named(linear_algebra, "inv solve cholesky")
 _NUMPYS: dict[Any, Operation] = {
     **{getattr(np, name): operation for name, operation in _BY_NAME.items()},
     **{getattr(np.linalg, name): operation for name, operation in _LINEAR_ALGEBRA.items()},
-    np.around: statistics.round,
     np.linalg.norm: numpys.norm,
     np.matmul: linear_algebra.matmul,
     np.amax: _ALSO_METHODS["max"],
@@ -259,50 +269,26 @@ _NUMPYS: dict[Any, Operation] = {
     np.empty_like: partial(numpys.zeros_like, 0),
     np.ones_like: partial(numpys.zeros_like, 1),
     np.full: arrays.full,
-    np.full_like: arrays.full_like,
     np.array: lambda object, dtype=None: arrays.array(object, dtype),
     np.asarray: lambda a, dtype=None: arrays.array(a, dtype, copies=False),
     np.copy: lambda a: arrays.array(a),
     np.flatnonzero: lambda a: forms.flatnonzero(arrays.flattened(a)),
-    np.trace: lambda a: ufuncs.reduce(np.add, forms.diagonal(a)),
 }
-TAKE_SEQUENCES = (_NUMPYS[np.array], _NUMPYS[np.asarray], _NUMPYS[np.concatenate])
+_UFUNCS = {
+    ufunc: partial(ufuncs.apply, ufunc)
+    for ufunc in vars(np).values()
+    if isinstance(ufunc, np.ufunc) and ufunc.signature is None and ufunc.nout == 1
+}
 
-ARRAY_METHODS: dict[str, Operation] = _ALSO_METHODS | {
+_ARRAY_METHODS: dict[str, Operation] = _ALSO_METHODS | {
     "copy": lambda a: arrays.copied(a),
     "flatten": lambda a: arrays.flattened(arrays.copied(a)),
     "astype": lambda a, dtype: arrays.array(a, dtype),
     "fill": lambda a, value: discarded(arrays.assigned(a, scalars.converted(value, a.type.dtype))),
-    "item": lambda a: arrays.only_item(a),
 }
-LIST_METHODS: dict[str, Operation] = {"index": forms.index}
 
-_FUNCTIONS = {id(function): Callee(op) for function, op in (_PYTHONS | _NUMPYS).items()}
-_SLOW_TO_COMPILE = {id(int), id(min), id(max)}  # Numba's own, so even our code takes these
-_AS_IN_NUMBA = (range, enumerate, zip, slice)
-
-
-def stand_in(name: str, value: Any, checked: bool) -> Any:
-    """Return what compiled code uses for a global."""
-    if not checked:
-        return _FUNCTIONS[id(value)] if id(value) in _SLOW_TO_COMPILE else value
-    if isinstance(value, Callee | ModuleType) or values.is_constant(value):
-        return value
-    if (values.is_array(value) and value.flags.c_contiguous) or is_jitted(value):
-        return value
-    if any(value is function for function in _AS_IN_NUMBA):
-        return value
-    if id(value) in _FUNCTIONS:
-        return _FUNCTIONS[id(value)]
-    if _is_elementwise(value):
-        return Callee(partial(ufuncs.apply, value))
-    homes = getattr(value, "__module__", ""), type(getattr(value, "__self__", value)).__module__
-    if "random" in str(homes):
-        raise Refusal(f"{name} draws from another generator than self.rng")
-    what = "" if callable(value) else f"is a {type(value).__name__}, which "
-    raise Refusal(f"{name} {what}does not compile")
-
-
-def _is_elementwise(value: Any) -> bool:
-    is_numpys = isinstance(value, np.ufunc) and vars(np).get(value.__name__) is value
-    return is_numpys and value.signature is None and value.nout == 1
+known.OPERATORS.update(_OPERATORS)
+known.FUNCTIONS.update({id(f): op for f, op in (_PYTHONS | _NUMPYS | _UFUNCS).items()})
+known.METHODS[types.Array] = _ARRAY_METHODS
+known.METHODS[types.List] = {"index": forms.index, "count": forms.count, "copy": _list}
+known.METHODS[sfc64.Rng] = sampling.METHODS
