@@ -43,16 +43,18 @@ class GymProblem:
         self.env, self.first_action = env, first_action(env)
         self.on_new_episode: Callable[[], object] = lambda: None
         self.seen_as: Callable[[Any], Any] | None = None
-        self.observation, _ = env.reset(seed=seed)
+        self.observation, self.info = env.reset(seed=seed)
         self.terminated = self.truncated = self.rewards_changed = False
-        self.info: dict[str, Any] = {}
+
+    def new_episode(self) -> None:
+        self.observation, self.info = self.env.reset()
+        self.terminated = self.truncated = False
+        self.on_new_episode()
 
     def context(self) -> Any:
         # Not at once after the last step: a reset may draw a new problem.
         if self.terminated or self.truncated:
-            self.observation, _ = self.env.reset()
-            self.terminated = self.truncated = False
-            self.on_new_episode()
+            self.new_episode()
         return self.seen_as(self.observation) if self.seen_as else self.observation
 
     def step(self, action: Any) -> tuple[float, float]:
