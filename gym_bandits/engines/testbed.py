@@ -52,8 +52,8 @@ class Testbed(ABC):
         return feedback.Immediate()
 
     def env_for_learners(self) -> Env:
-        """Return an environment on which to try an SB3 learner."""
-        raise ValueError("SB3 learns from a live environment, with feedback_every=1 and no delay")
+        """Return an environment on which to try a learner."""
+        raise ValueError("a learner needs a live environment, with feedback_every=1 and no delay")
 
     def block_size(self, runs: int) -> int:
         """Blocks are merged in order, and their size never depends on engine or workers.

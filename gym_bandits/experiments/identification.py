@@ -81,7 +81,7 @@ class IdentificationTestbed(EnvTestbed):
         return ConfidenceTracker(len(runs), steps, self.k, self.epsilon, self.rule)
 
     def env_for_learners(self) -> Env:
-        raise ValueError("SB3 drives its own loop, so it can neither be stopped nor name an arm")
+        raise ValueError("a learner drives its own loop, and names no best arm")
 
     def record(self) -> dict[str, Any]:
         bound = None

@@ -88,7 +88,7 @@ def test_engines_checkpoints_and_files_give_the_same_numbers(goal):
         ({"env": DRIFTING}, "no one best arm"),
         ({"env": DUELLING}, "no one best arm"),
         ({"agents": ["linucb"]}, "needs a context"),
-        ({"agents": ["ppo"]}, "SB3 drives its own loop"),
+        ({"agents": ["ppo"]}, "learner drives its own loop"),
         ({"agents": ["sequential-halving"]}, "budget"),
     ],
 )
