@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from gym_bandits.data.environment import env_from_data
     from gym_bandits.data.evaluation import evaluate
     from gym_bandits.data.replaying import replay
-    from gym_bandits.engines.sb3 import SB3Learner
-    from gym_bandits.engines.sb3_presets import sb3_preset
+    from gym_bandits.engines.learners.learner import Learner
+    from gym_bandits.engines.learners.sb3 import SB3Learner
+    from gym_bandits.engines.learners.sb3_presets import sb3_preset
     from gym_bandits.envs.builders import env_from_distributions, env_from_labels
     from gym_bandits.experiments.comparison import compare
     from gym_bandits.experiments.identification import identify
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
     from gym_bandits.results.sweep import Sweep
     from gym_bandits.results.yardsticks import bayes_optimal_reward, lai_robbins
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AgentResult",
     "Arms",
@@ -44,6 +45,7 @@ __all__ = [
     "ContextualArms",
     "HistoryObservation",
     "Identification",
+    "Learner",
     "Result",
     "SB3Learner",
     "Scan",
@@ -72,8 +74,9 @@ __all__ = [
 _HOMES = {
     "AgentResult": "results.result",
     "Identification": "results.identification",
+    "Learner": "engines.learners.learner",
     "Result": "results.result",
-    "SB3Learner": "engines.sb3",
+    "SB3Learner": "engines.learners.sb3",
     "Scan": "results.scan",
     "Sweep": "results.sweep",
     "allocate": "data.allocation",
@@ -91,7 +94,7 @@ _HOMES = {
     "plot": "report.figures",
     "plot_posteriors": "report.data_figures",
     "replay": "data.replaying",
-    "sb3_preset": "engines.sb3_presets",
+    "sb3_preset": "engines.learners.sb3_presets",
     "scan": "experiments.scans",
     "sweep": "experiments.sweeps",
     "write_html": "report.page",

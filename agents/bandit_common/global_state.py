@@ -1,35 +1,64 @@
-"""Lending the global random generators to code that insists on using them."""
+"""Lending the global random generators to code that insists on using them.
+
+They are Python's, NumPy's and, where somebody else has imported it, torch's.
+"""
 
 import random
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
+States = tuple[Any, Any, Any]
 
 _ONE_BORROWER = threading.RLock()
 
 
-def global_states() -> tuple[Any, Any]:
-    return random.getstate(), np.random.get_state(legacy=False)  # noqa: NPY002
+def _torch_generator() -> Any:
+    return getattr(sys.modules.get("torch"), "default_generator", None)
+
+
+def global_states() -> States:
+    torch = _torch_generator()
+    numpy = np.random.get_state(legacy=False)  # noqa: NPY002
+    return random.getstate(), numpy, torch and torch.get_state().numpy()
+
+
+def set_global_states(states: States) -> None:
+    python, numpy, torch = states
+    random.setstate(python)
+    np.random.set_state(numpy)  # noqa: NPY002
+    if torch is not None:
+        _torch_generator().set_state(sys.modules["torch"].from_numpy(torch))
 
 
 @contextmanager
 def globals_kept() -> Iterator[None]:
-    """Put Python's and NumPy's global generators back afterwards."""
-    python, numpy = global_states()
-    try:
-        yield
-    finally:
-        random.setstate(python)
-        np.random.set_state(numpy)  # noqa: NPY002
+    """Put them back afterwards. Other threads wait their turn, and a thread may nest its uses."""
+    with _ONE_BORROWER:
+        before = global_states()
+        try:
+            yield
+        finally:
+            set_global_states(before)
 
 
 @contextmanager
 def seeded_globals(seed: int) -> Iterator[None]:
-    """Seed them meanwhile. Other threads wait their turn, and a thread may nest its uses."""
-    with _ONE_BORROWER, globals_kept():
+    with globals_kept():
         random.seed(seed)
         np.random.seed(seed % 2**32)  # noqa: NPY002
+        if torch := _torch_generator():
+            torch.manual_seed(seed)
         yield
+
+
+def again_if_torch_arrives(work: Callable[[], T]) -> T:
+    """Do `work` once more if it was the first to import torch, which nothing could seed before."""
+    was_there = _torch_generator()
+    outcome = work()
+    return work() if _torch_generator() is not was_there else outcome

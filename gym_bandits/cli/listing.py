@@ -8,7 +8,7 @@ from typing import Any
 
 from bandit_agents.core.names import AGENTS, FACTS, FAMILIES, parameters_of
 from bandit_common import checks
-from gym_bandits.engines import sb3_presets
+from gym_bandits.engines.learners import sb3_presets
 from gym_bandits.envs.assembly import find_model, model_arguments
 from gym_bandits.envs.table import ENVIRONMENTS
 from gym_bandits.experiments.experiment_file import PRESETS, read_experiment

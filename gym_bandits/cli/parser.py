@@ -19,7 +19,7 @@ _PANELS = [
     "samples",
     "errors",
 ]
-_AGENT = "name[:key=value,...], module:Class, file.py[:Class], or a folder of such files"
+_AGENT = "name[:key=value,...], module:Class, file.py[:Class], file.py:train, or a folder"
 
 
 class _InOrder(argparse.Action):

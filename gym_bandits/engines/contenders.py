@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +15,15 @@ from bandit_agents.core.edits import as_template
 from bandit_agents.core.specs import parse_spec
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
-from gym_bandits.engines import user_code
+from bandit_common.global_state import again_if_torch_arrives, seeded_globals
+from gym_bandits.engines import reachable, user_code
+from gym_bandits.engines.gym_problem import GymProblem
+from gym_bandits.engines.learners.env import LearnerEnv
+from gym_bandits.engines.learners.learner import Learner
+from gym_bandits.engines.learners.sb3 import SB3Learner
+from gym_bandits.engines.learners.sb3_presets import PRESETS
 from gym_bandits.engines.players import AgentPlayer, LearnerPlayer, Player, TrainedPlayer, describe
-from gym_bandits.engines.sb3 import PRESETS, SB3Learner
-from gym_bandits.engines.testbed import Testbed
+from gym_bandits.engines.testbed import EnvTestbed, Testbed
 
 MAX_AGENTS = 1_000
 
@@ -65,18 +71,40 @@ def label_of(entry: Any) -> str:
 
 def contender(label: str, entry: Any, testbed: Testbed) -> Player:
     """Build one player, and check that it fits the testbed."""
+    spec = entry.entry if isinstance(entry, Varied) else entry
+    by_name = isinstance(spec, str) and spec.partition(":")[0].strip() in (*names.NAMES, *PRESETS)
     try:
         built, picked = _build(entry, testbed)
-        if isinstance(built, SB3Learner):
-            built.check(testbed.env_for_learners())
-            return LearnerPlayer(label, built)
+        if isinstance(built, Learner):
+            return _learner(label, built, by_name, testbed)
         _check_fit(built, testbed)
         if isinstance(built, SB3Agent):
+            _check_problem_is_known(testbed)
             return TrainedPlayer(label, built)
-        return AgentPlayer(label, as_template(built), picked)
+        return AgentPlayer(label, as_template(built), by_name, picked)
     except ValueError as error:
         subject = entry if isinstance(entry, str) else label
-        raise BadArgumentError(f"agent {label!r}: {error}", subject) from error
+        cause = " ".join([str(error), *getattr(error, "__notes__", ())])
+        raise BadArgumentError(f"agent {label!r}: {cause}", subject) from error
+
+
+def _learner(label: str, learner: Learner, by_name: bool, testbed: Testbed) -> Player:
+    env = testbed.env_for_learners()
+    learner.check(lambda steps: LearnerEnv(GymProblem(env, 0), steps, 0, lambda *pull: None))
+    player = LearnerPlayer(label, learner, by_name)
+    player.shielded = isinstance(testbed, EnvTestbed) and testbed.survey.draws_from_globals
+    return player
+
+
+def _check_problem_is_known(testbed: Testbed) -> None:
+    if not isinstance(testbed, EnvTestbed) or (bandit := testbed.environment.bandit) is None:
+        return
+    if not (testbed.environment.fixed or bandit.resample):
+        raise ValueError(
+            "a trained model learns no more, and each run would draw a new problem. Set the "
+            f"environment's problem_seed={bandit.problem_seed} to score it on the problem that "
+            "it was trained on, or resample=True to score it on new ones"
+        )
 
 
 def _build(entry: Any, testbed: Testbed) -> tuple[Any, bool]:
@@ -91,8 +119,8 @@ def _build(entry: Any, testbed: Testbed) -> tuple[Any, bool]:
             return SB3Learner.from_spec(name, given | dict(varied), contextual), False
         name = "random-duel" if (name, testbed.kind) == ("random", "duels") else name
         entry = names.find_for(name, given | dict(varied), facts)
-    if isinstance(entry, SB3Learner):
-        return entry.varied(**varied), False
+    if isinstance(entry, Learner):
+        return entry.varied(**given | dict(varied)), False
     if inspect.isclass(entry) and hasattr(entry, "learn") and not hasattr(entry, "act"):
         raise ValueError(
             f"name an SB3 algorithm by its spec: {', '.join(PRESETS)}, "
@@ -103,10 +131,22 @@ def _build(entry: Any, testbed: Testbed) -> tuple[Any, bool]:
     if inspect.isclass(entry) or (callable(entry) and not hasattr(entry, "act")):
         if entry is auto and not contextual:
             facts = facts | {"d": None}
-        return names.build(entry, testbed.k, given | dict(varied), facts), entry is auto
+        build = partial(_call, entry, testbed.k, given | dict(varied), facts)
+        return again_if_torch_arrives(build), entry is auto
     if varied:
         raise ValueError("only a spec or a class has parameters to vary, not a built agent")
     return entry, False
+
+
+def _call(factory: Any, k: int, given: Mapping[str, Any], facts: Mapping[str, Any]) -> Any:
+    try:
+        with seeded_globals(0):  # an agent's `reset` may keep what its `__init__` drew
+            return names.build(factory, k, given, facts)
+    except Exception as error:
+        if inspect.isfunction(factory) and not reachable.is_ours(factory):
+            name = factory.__name__
+            error.add_note(f"({name} was to build an agent; a training loop is Learner({name}))")
+        raise
 
 
 def check_kind(cls: type, kind: str) -> None:

@@ -1,30 +1,52 @@
 """Handing blocks of runs to executors, and collecting them in order."""
 
 import os
+import re
 import signal
 import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import cloudpickle
 import loky
 from tqdm import tqdm
 
+from gym_bandits.engines.cluster import Cluster
 from gym_bandits.engines.progress import PULLS, STOP, Progress, new_progress
 
 MAX_WORKERS = 1_024
+_DIED = "the worker process that ran it died"
 _REMOTE_WINDOW = 512  # blocks under way at once, since an executor does not tell its size
 
 
 class Task(NamedTuple):
-    work: Callable[[Progress], Any]
+    work: Callable[[range, Progress], Any]  # the same for all the tasks of a job
+    runs: range
     pulls: int
     deliver: Callable[[Any], None]
+
+
+class Unsent(NamedTuple):
+    """The outcome of work that could not reach another process."""
+
+    cause: str
+
+
+class WorkerDiedError(Exception):
+    """A process ended without a word, and any of the tasks under way may be the cause."""
 
 
 def all_cores() -> int:
@@ -52,7 +74,7 @@ def in_this_thread(tasks: Iterable[Task], bar: "tqdm[Any]") -> None:
     try:
         for task in tasks:
             due = progress[PULLS] + task.pulls
-            task.deliver(task.work(progress))
+            task.deliver(task.work(task.runs, progress))
             progress[PULLS] = due  # a run may have stopped early
     finally:
         ended.set()
@@ -78,13 +100,28 @@ def on_executor(tasks: Iterable[Task], executor: Executor, bar: "tqdm[Any]") -> 
 
 def _submit(executor: Executor, task: Task, progress: Progress) -> Future[Any]:
     if isinstance(executor, ThreadPoolExecutor):
-        return executor.submit(task.work, progress)
-    # Unlike pickle, cloudpickle can send a class from a script or a notebook.
-    return executor.submit(_run_pickled, cloudpickle.dumps(task.work))
+        return executor.submit(task.work, task.runs, progress)
+    try:  # unlike pickle, cloudpickle can send a class from a script or a notebook
+        work = cloudpickle.dumps(task.work)
+    except Exception as error:
+        refused: Future[Any] = Future()
+        refused.set_result(Unsent(f"it cannot be sent to a worker ({error})"))
+        return refused
+    return executor.submit(_run_pickled, work, task.runs)
 
 
-def _run_pickled(work: bytes) -> Any:
-    return cloudpickle.loads(work)(new_progress())
+def _run_pickled(pickled: bytes, runs: range) -> Any:
+    try:
+        work = _loaded(pickled)
+    except Exception as error:
+        return Unsent(f"a worker cannot load it ({error})")
+    return work(runs, new_progress())
+
+
+@lru_cache(maxsize=1)
+def _loaded(pickled: bytes) -> Any:
+    """A worker keeps its job from one block to the next, with what it has compiled and checked."""
+    return cloudpickle.loads(pickled)
 
 
 def _start_worker(parent: int) -> None:
@@ -131,7 +168,9 @@ def _collect(
                 bar.update(delivered + under_way - bar.n)
             if done:
                 break
-        task.deliver(future.result())
+            if isinstance(executor, Cluster):
+                executor.check()
+        task.deliver(_result(future, executor))
         delivered += task.pulls
         pending.popleft()
 
@@ -143,8 +182,24 @@ def _collect(
                 deliver_oldest()
         while pending:
             deliver_oldest()
+    except BrokenExecutor as error:
+        how = re.search(r"\{(.+)\}", str(error))  # as in {SIGSEGV(-11)}
+        raise WorkerDiedError(f"{_DIED}, by {how[1]}" if how else _DIED) from error
     finally:
         for _, progress, future in pending:
             progress[STOP] = 1
             if cancel:
                 future.cancel()
+
+
+def _result(future: Future[Any], executor: Executor) -> Any:
+    try:
+        return future.result()
+    except CancelledError as error:
+        if isinstance(executor, Cluster):
+            raise executor.lost() from error
+        raise
+    except Exception as error:
+        if type(error).__name__ == "KilledWorker":  # Dask's, which may not be installed
+            raise WorkerDiedError(_DIED) from error
+        raise

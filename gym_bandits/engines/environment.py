@@ -15,7 +15,8 @@ from gymnasium.envs.registration import EnvSpec
 from bandit_common import checks
 from bandit_common.errors import CannotCompileError
 from bandit_common.global_state import seeded_globals
-from gym_bandits.engines import reachable, user_code
+from gym_bandits.engines import user_code
+from gym_bandits.engines.footprint import Footprint
 from gym_bandits.engines.gym_problem import Env, GymProblem, WatchedProblem, arms_of
 from gym_bandits.engines.independence import layers, reseeded
 from gym_bandits.engines.records import as_json, digest
@@ -37,6 +38,7 @@ class Environment:
         template: The environment, which nothing ever steps.
         bandit: The `BanditEnv` inside it, or None for one of another make.
         wrappers: The names of the layers around it that may change what it does.
+        plain: Whether a reward model is all there is to it.
     """
 
     def __init__(self, source: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> None:
@@ -52,16 +54,18 @@ class Environment:
         self.name = inner.spec.id if inner.spec else _name_of(inner)
         # A function is called again for each run, since what it makes may refuse to be copied.
         self._make = make if callable(source) and not self.bandit else None
-        self.fingerprint = self._fingerprint(source)
+        code = Footprint(self).code()
+        self.has_users_code = code is not None
+        self.fingerprint = self._fingerprint(code)
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers make their own, since the template may refuse to be pickled."""
         return vars(self) | ({"template": None} if self._make else {})
 
-    def _fingerprint(self, source: EnvSource) -> str | None:
+    def _fingerprint(self, code: str | None) -> str | None:
         """Cover what the id and its arguments do not tell."""
         if self._make:
-            return reachable.code_fingerprint(source)
+            return code
         parts: list[tuple[type, Any]] = [
             (type(layer), _state(layer)) for layer in layers(self.template)
         ]
@@ -69,7 +73,6 @@ class Environment:
         if bandit := self.bandit:  # as it was built, wherever the user's object has got to
             arms = bandit.fresh_arms()
             parts[-1:] = (type(bandit), {"seed": bandit.problem_seed}), (type(arms), vars(arms))
-        code = reachable.code_fingerprint(parts)
         if self.plain and self.template.spec and code is None:
             return None
         return digest([code, parts])

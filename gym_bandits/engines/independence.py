@@ -3,28 +3,17 @@
 A copy of a wrapper carries a copy of its generator, so all runs would draw the same numbers.
 """
 
-import gc
-import inspect
 import random
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import FunctionType, ModuleType
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from gym_bandits.engines.gym_problem import Env
-from gym_bandits.engines.reachable import names_in
 from gym_bandits.engines.streams import Seeds
 from gym_bandits.envs.env import BanditEnv
-
-# Their code draws from no generator of its own, and following it would take long.
-_LIBRARIES = sys.stdlib_module_names | {
-    *("numpy", "scipy", "pandas", "torch", "sklearn", "matplotlib"),
-    *("gymnasium", "gym_bandits", "bandit_agents", "bandit_common"),
-}
 
 
 def layers(env: Env) -> list[Env]:
@@ -32,49 +21,11 @@ def layers(env: Env) -> list[Env]:
     return [env, *layers(env.env)] if isinstance(env, gym.Wrapper) else [env]
 
 
-def generators_of(env: Env) -> list[tuple[Env, Any]]:
-    """Return each generator that a layer's attributes or code can reach, with that layer."""
-    found = []
-    seen: dict[int, object] = {id(layer): layer for layer in layers(env)}
-    for layer in layers(env):
-        if type(layer) is BanditEnv:  # its streams are pinned
-            continue
-        pending = [type(layer), *vars(layer).values()]
-        while pending:
-            value = pending.pop()
-            if isinstance(value, int | float | str) or id(value) in seen:
-                continue
-            seen[id(value)] = value
-            if _is_generator(value):
-                found.append((layer, value))
-            else:
-                pending += _parts(value)
-    return found
-
-
-def _is_generator(value: object) -> bool:
+def is_generator(value: object) -> bool:
     if (type(value).__module__, type(value).__name__) == ("torch._C", "Generator"):
         return True
     kinds = (np.random.Generator, np.random.RandomState, random.Random)
     return isinstance(value, kinds) and not isinstance(value, random.SystemRandom)
-
-
-def _parts(value: Any) -> list[Any]:
-    if isinstance(value, ModuleType | gym.Space):
-        return []
-    if not isinstance(value, FunctionType | type):
-        return [*gc.get_referents(value), type(value)]
-    own = str(value.__module__).partition(".")[0] not in _LIBRARIES  # Cython may give no text
-    if isinstance(value, type):
-        return [*vars(value).values(), *value.__bases__] if own else []
-    parts = [value.__closure__, value.__defaults__, value.__kwdefaults__]
-    if own:
-        names = names_in(value.__code__)
-        named = [value.__globals__.get(name) for name in names]
-        modules = [m for m in named if inspect.ismodule(m)]
-        own_modules = [m for m in modules if m.__name__.partition(".")[0] not in _LIBRARIES]
-        parts += [*named, *(vars(module).get(name) for module in own_modules for name in names)]
-    return parts
 
 
 def state_of(rng: Any) -> Any:
@@ -101,12 +52,19 @@ def _seed(rng: Any, source: np.random.SeedSequence) -> None:
 
 @contextmanager
 def reseeded(env: Env, entropy: Seeds) -> Iterator[None]:
-    """Seed every generator, and put it back afterwards: a global or a closure is no copy."""
+    """Seed each layer's spaces, and the generators that are its attributes.
+
+    They are put back afterwards, since a function that makes environments may lend them its own.
+    """
     source = np.random.SeedSequence(entropy.tolist())
     for layer in layers(env):
         for space in (layer.action_space, layer.observation_space):
             space.seed(int(source.spawn(1)[0].generate_state(1)[0]))
-    before = [(rng, state_of(rng)) for _, rng in generators_of(env)]
+    if not isinstance(env.unwrapped, BanditEnv):
+        _ = env.unwrapped.np_random  # made on first use, and its reset may forget to seed it
+    unpinned = [layer for layer in layers(env) if type(layer) is not BanditEnv]
+    attributes = {id(v): v for layer in unpinned for v in reversed(vars(layer).values())}
+    before = [(rng, state_of(rng)) for rng in attributes.values() if is_generator(rng)]
     try:
         for rng, _ in before:
             _seed(rng, source.spawn(1)[0])

@@ -3,7 +3,7 @@
 import logging
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -11,16 +11,20 @@ import numpy as np
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.errors import CannotCompileError
-from gym_bandits.engines import compiled
-from gym_bandits.engines.players import Player
+from bandit_common.global_state import again_if_torch_arrives, globals_kept, seeded_globals
+from gym_bandits.engines import compiled, reachable
+from gym_bandits.engines.footprint import Footprint
+from gym_bandits.engines.players import LearnerPlayer, Player
 from gym_bandits.engines.progress import Progress, new_progress
-from gym_bandits.engines.streams import AGENT, DELAY, generator
-from gym_bandits.engines.testbed import Testbed
+from gym_bandits.engines.shared_state import require_repeat
+from gym_bandits.engines.streams import AGENT, DELAY, NOISE, generator
+from gym_bandits.engines.testbed import EnvTestbed, Testbed
 from gym_bandits.engines.trackers.base import Block, Moments
 
 ENGINES = ("auto", "compiled", "python")
 
 _PROBE_STEPS, _PROBE_RUNS = 200, range(2)
+_REPEATED_RUNS = 4
 
 _log = logging.getLogger("gym_bandits")
 
@@ -30,6 +34,7 @@ class Job:
 
     Attributes:
         engine: "compiled" or "python". `note` says why it is not compiled.
+        all_ours: Whether the user had no hand in the player or the environment's code.
     """
 
     def __init__(self, testbed: Testbed, player: Player, engine: str) -> None:
@@ -38,8 +43,11 @@ class Job:
         self.engine = "compiled" if engine != "python" and player.compilable else "python"
         self.note: str | None = None
         self._simulation: Any = None
+        self._environment = where = testbed.environment if isinstance(testbed, EnvTestbed) else None
+        self.all_ours = player.by_name and not (where and where.has_users_code)
+        self._harmless: set[str] = set()  # variables that change, to no effect on a repeated run
         if self._insists and not player.compilable:
-            raise ValueError(f"{player.label} is an SB3 model, which cannot be compiled")
+            raise ValueError(f"{player.label} is a learner or a model, and cannot be compiled")
         if self.engine == "compiled":
             try:
                 self._probe()
@@ -52,7 +60,9 @@ class Job:
     def block_size(self, runs: int) -> int:
         return self.testbed.block_size(runs) if self.player.cost == 1 else 1
 
-    def run_block(self, runs: range, progress: Progress) -> Block:
+    def run_block(self, runs: range, progress: Progress, last: bool = False) -> Block:
+        if last:  # a slow effect has had its time
+            self._harmless = set()
         run = self._compiled if self.engine == "compiled" else self._in_python
         return run(runs, self.testbed.steps, progress)
 
@@ -66,7 +76,8 @@ class Job:
     def fall_back(self, reason: CannotCompileError, runs: range = range(0)) -> None:
         """Go on in Python, which then decides whether `runs` give a result or an error."""
         if self._insists:
-            self._in_python(runs, self.testbed.steps, new_progress())
+            steps = self.testbed.steps if runs else self._probe_steps()
+            self._in_python(runs or _PROBE_RUNS, steps, new_progress())
             raise CannotCompileError(
                 f"{self.player.label} cannot be compiled: {reason}"
             ) from reason
@@ -77,12 +88,15 @@ class Job:
         """Compile, and as a second line of defence hold a user's code to Python for a moment."""
         if self._compile().trusted:
             return
-        steps = min(self.testbed.steps, _PROBE_STEPS, 1 + 200_000 // self.testbed.k)
+        steps = self._probe_steps()
         plain = self._in_python(_PROBE_RUNS, steps, new_progress())
         fast = self._compiled(_PROBE_RUNS, steps, new_progress())
         pairs = (plain.moments.mean, fast.moments.mean), (plain.per_run, fast.per_run)
         if not all(np.array_equal(*pair, equal_nan=True) for pair in pairs):
             raise CannotCompileError("compiled, it acts differently on a short probe")
+
+    def _probe_steps(self) -> int:
+        return min(self.testbed.steps, _PROBE_STEPS, 1 + 200_000 // self.testbed.k)
 
     def _compile(self) -> Any:
         if self._simulation is None:
@@ -102,29 +116,58 @@ class Job:
         return tracker.block()
 
     def _in_python(self, runs: range, steps: int, progress: Progress) -> Block:
+        """Repeat a few of the first runs, and of any that change something new outside them."""
+
+        def repeats() -> bool:
+            again = self._play(runs[:_REPEATED_RUNS], steps, new_progress()).per_run
+            return np.array_equal(again, block.per_run[: len(again)], equal_nan=True)
+
+        # Other threads wait meanwhile, as they share the user's variables too.
+        with _attributed(self.player), globals_kept():
+            if self.all_ours:
+                return self._play(runs, steps, progress)
+            before = self._footprint()
+            block = again_if_torch_arrives(lambda: self._play(runs, steps, progress))
+            changes = before.changes(self._footprint())
+            changed = {now.title for _, now in changes}
+            if runs.start == 0 or changed - self._harmless:
+                require_repeat(repeats, changes)
+                self._harmless |= changed
+            return block
+
+    def _footprint(self) -> Footprint:
+        template = self.player.template
+        shared = vars(template) if isinstance(self.player, LearnerPlayer) else None
+        return Footprint(template, self._environment, shared=shared)
+
+    def _play(self, runs: range, steps: int, progress: Progress) -> Block:
         testbed, seeds = self.testbed, self.testbed.seeds(runs)
         tracker, rewards_changed = testbed.new_tracker(runs, steps), False
-        with _attributed(self.player):
-            player = self.player.for_block()
-            for streams, started in zip(seeds, testbed.problems(seeds), strict=True):
-                feedback = testbed.new_feedback(compiled=False)
-                feedback.rng = generator(streams[DELAY])
-                with started as problem:
-                    player.play(problem, feedback, tracker, generator(streams[AGENT]), progress)
-                rewards_changed |= getattr(problem, "rewards_changed", False)
+        player = None
+        for streams, started in zip(seeds, testbed.problems(seeds), strict=True):
+            if player is None or not self.player.by_name:  # a user's `reset` may forget something
+                player = self.player.copied()
+            feedback = testbed.new_feedback(compiled=False)
+            feedback.rng = generator(streams[DELAY])
+            # An environment seeds the global generators itself.
+            seeded = nullcontext() if self._environment else seeded_globals(int(streams[NOISE, 1]))
+            with seeded, started as problem:
+                player.play(problem, feedback, tracker, generator(streams[AGENT]), progress)
+            rewards_changed |= getattr(problem, "rewards_changed", False)
         return tracker.block()._replace(rewards_changed=rewards_changed)
 
 
 @contextmanager
 def _attributed(player: Player) -> Iterator[None]:
-    """Add to an error which agent was playing, and the last line of its own that ran."""
+    """Add to an error which agent was playing, and the last line of the user's that ran."""
     try:
         yield
     except Exception as error:
         places = [
             f", in {frame.f_code.co_qualname}, line {line}"
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if frame.f_globals.get("__name__") == type(player.template).__module__
+            for raised in (error, error.__cause__ or error)
+            for frame, line in traceback.walk_tb(raised.__traceback__)
+            if reachable.is_users_file(frame.f_code.co_filename)
         ]
         error.add_note(f"(agent {player.label!r}{''.join(places[-1:])})")
         raise

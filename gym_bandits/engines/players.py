@@ -6,48 +6,47 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
-from typing import Any, SupportsFloat
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from bandit_agents import Agent
 from bandit_agents.core.contextual import ContextualAgent
-from bandit_agents.core.edits import kept_by_reset
 from bandit_common import checks
-from gym_bandits.engines import loop, reachable
+from gym_bandits.engines import loop
 from gym_bandits.engines.gym_problem import GymProblem
+from gym_bandits.engines.learners.env import LearnerEnv
 from gym_bandits.engines.progress import Progress, count_pull
-from gym_bandits.engines.records import digest
 from gym_bandits.engines.trackers.base import Tracker
 
 
 class Player(ABC):
-    """`template` is what the user gave, or what their spec built. No run changes it."""
+    """`template` is what the user gave, or what their spec built. No run changes it.
+
+    Attributes:
+        by_name: Whether it is one of ours, built from a spec, so that the user had no hand in it.
+    """
 
     compilable = False
     cost = 1  # of a pull in Python, against that of a classic agent
 
-    def __init__(self, label: str, template: Any, picked: bool = False) -> None:
-        self.label, self.template = label, template
+    def __init__(
+        self, label: str, template: Any, by_name: bool = False, picked: bool = False
+    ) -> None:
+        self.label, self.template, self.by_name = label, template, by_name
         self.picked = picked  # by `auto`
 
     @property
     def description(self) -> str:
         return describe(self.template)
 
-    def fingerprint(self) -> str | None:
-        """Cover what the description may not: the user's code, and their edits to the agent."""
-        code = reachable.code_fingerprint(self.template)
-        edits = kept_by_reset(self.template) if isinstance(self.template, Agent) else {}
-        return digest([code, edits]) if edits else code
-
-    def notes(self, kind: str, fixed: bool) -> list[str]:
+    def notes(self, kind: str) -> list[str]:
         """Return what the output should say of this player, on this kind of problem."""
         return [f"{self.label} picked {self.description}."] if self.picked else []
 
-    def for_block(self) -> "Player":
-        """Return a player that one thread may use for many runs."""
+    def copied(self) -> "Player":
+        """Return a player whose runs leave the template as it is."""
         return self
 
     @abstractmethod
@@ -67,7 +66,7 @@ class AgentPlayer(Player):
 
     compilable = True
 
-    def for_block(self) -> Player:
+    def copied(self) -> Player:
         return type(self)(self.label, copy.deepcopy(self.template))
 
     def play(
@@ -88,26 +87,19 @@ class TrainedPlayer(AgentPlayer):
 
     compilable = False
 
-    def notes(self, kind: str, fixed: bool) -> list[str]:
-        if fixed or kind == "foreign":
-            return []
-        return [
-            "Warning: a trained model meets a new problem in each run, and cannot learn it. "
-            "To score it on the problem that it was trained on, set problem_seed."
-        ]
-
 
 class LearnerPlayer(Player):
-    """An `SB3Learner`, which insists on driving the environment itself."""
+    """A `Learner`, which drives the environment itself."""
 
     cost = 100
+    shielded = False  # see `LearnerEnv`
 
-    def notes(self, kind: str, fixed: bool) -> list[str]:
+    def notes(self, kind: str) -> list[str]:
         if kind != "duels":
             return []
         return [
-            f"Warning: {self.label} maximises reward, and a duel's reward is not the objective. "
-            "It learns to pit the best arm against the worst, so its regret says little of it."
+            f"If {self.label} maximises reward, it learns to pit the best arm against the worst: "
+            "a duel's reward is not the objective that regret measures."
         ]
 
     def play(
@@ -118,31 +110,13 @@ class LearnerPlayer(Player):
         rng: np.random.Generator,
         progress: Progress,
     ) -> None:
-        env = _Scored(problem, tracker, progress)
-        self.template.learn(env, tracker.steps, seed=int(rng.integers(2**31)))
+        def record(action: Any, reward: float, gap: float) -> None:
+            count_pull(progress)
+            tracker.record(action, reward, gap)
+
+        seed = int(rng.integers(2**31))
+        self.template.run(LearnerEnv(problem, tracker.steps, seed, record, self.shielded), seed)
         tracker.end_run(None, problem)
-
-
-class _Scored(gym.Wrapper[Any, Any, Any, Any]):
-    """Records every pull, and keeps whoever drives it from reseeding the run."""
-
-    def __init__(self, problem: GymProblem, tracker: Tracker, progress: Progress) -> None:
-        super().__init__(problem.env)
-        self._problem, self._tracker, self._progress = problem, tracker, progress
-        if isinstance(self.action_space, gym.spaces.Discrete):
-            self.action_space = gym.spaces.Discrete(self.action_space.n)
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        return self._problem.context(), {}
-
-    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
-        count_pull(self._progress)
-        problem, action = self._problem, np.asarray(action).tolist()
-        reward, gap = problem.step(action)
-        self._tracker.record(action, reward, gap)
-        return problem.observation, reward, problem.terminated, problem.truncated, problem.info
 
 
 def describe(value: Any) -> str:

@@ -1,6 +1,7 @@
 """Finishing a set of jobs: compiled ones in threads, the others in processes, or all elsewhere."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any
@@ -8,11 +9,15 @@ from typing import Any
 from bandit_common import checks
 from bandit_common.errors import CannotCompileError
 from gym_bandits.engines import dispatch
+from gym_bandits.engines.cluster import Cluster
+from gym_bandits.engines.dispatch import Task, Unsent, WorkerDiedError
 from gym_bandits.engines.jobs import FinishedRuns, Job
 from gym_bandits.engines.progress import Progress, StoppedError
 from gym_bandits.engines.trackers.base import Block
 
 _WORTH_A_PROCESS = 200_000  # pulls in Python
+
+_log = logging.getLogger("gym_bandits")
 
 
 class Scheduler:
@@ -28,7 +33,7 @@ class Scheduler:
         workers = dispatch.all_cores() if workers is None else workers
         self.workers = checks.integer("workers", workers, 1, dispatch.MAX_WORKERS)
         if hasattr(executor, "get_executor"):  # a Dask Client, whose own futures are another kind
-            executor = executor.get_executor(pure=False)
+            executor = Cluster(executor)
         if executor is not None and not hasattr(executor, "submit"):
             raise ValueError(
                 f"executor must be a concurrent.futures executor or a Dask Client, not {executor!r}"
@@ -39,41 +44,79 @@ class Scheduler:
     def finish(
         self, everyone: Sequence[FinishedRuns], after_block: Callable[[], None] = lambda: None
     ) -> None:
+        staying: set[FinishedRuns] = set()  # in this process, since they cannot be sent
+
         def deliver(finished: FinishedRuns, runs: range, outcome: Any) -> None:
-            if finished.failure or runs.start != finished.done:  # an earlier block went wrong
-                return
+            if finished.failure or finished in staying or runs.start != finished.done:
+                return  # an earlier block went wrong
             if isinstance(outcome, Block):
                 finished.add(outcome)
                 after_block()
+            elif isinstance(outcome, Unsent) and self.executor is None:
+                _log.warning(f"{finished.job.player.label} runs in one process: {outcome.cause}")
+                staying.add(finished)
+            elif isinstance(outcome, Unsent):
+                self._give_up(finished, outcome.cause)
             elif isinstance(outcome, str):
                 finished.failure = outcome
             else:
                 finished.failure = self.attempt(partial(finished.job.fall_back, outcome, runs))
 
-        def tasks(engine: str) -> Iterator[dispatch.Task]:
-            for each in everyone:
+        def tasks(engine: str, group: Iterable[FinishedRuns] = everyone) -> Iterator[Task]:
+            for each in group:
+                work = partial(_run_block, each.job, each.runs, self.keep_going)
                 for runs in each.remaining_blocks():
-                    if each.job.engine == engine and not each.failure:
-                        work = partial(_run_block, each.job, runs, self.keep_going)
+                    if each.job.engine == engine and not each.failure and each not in staying:
                         pulls = len(runs) * each.job.testbed.steps
-                        yield dispatch.Task(work, pulls, partial(deliver, each, runs))
+                        yield Task(work, runs, pulls, partial(deliver, each, runs))
 
         def pulls_done() -> int:
             return sum(each.done * each.job.testbed.steps for each in everyone)
 
+        def send(engine: str, group: Iterable[FinishedRuns]) -> None:
+            bar.n = pulls_done()  # less than before, if some runs were in vain
+            if self.executor is None:
+                dispatch.in_processes(tasks(engine, group), self._processes(everyone), bar)
+            else:
+                dispatch.on_executor(tasks(engine, group), self.executor, bar)
+
         total = sum(each.runs * each.job.testbed.steps for each in everyone)
         with dispatch.progress_bar(total, pulls_done(), self.progress) as bar:
-            if self.executor is None:
-                dispatch.in_threads(tasks("compiled"), self.workers, bar)
-            else:
-                dispatch.on_executor(tasks("compiled"), self.executor, bar)
-            bar.n = pulls_done()  # less, if a job fell back
             if self.executor is not None:
-                dispatch.on_executor(tasks("python"), self.executor, bar)
-            elif (processes := self._processes(everyone)) > 1:
-                dispatch.in_processes(tasks("python"), processes, bar)
-            else:
-                dispatch.in_this_thread(tasks("python"), bar)
+                self._despite_deaths(send, "compiled", everyone)
+            dispatch.in_threads(tasks("compiled"), self.workers, bar)
+            if self.executor is not None or self._needs_processes(everyone):
+                self._despite_deaths(send, "python", everyone)
+            staying.clear()
+            bar.n = pulls_done()
+            dispatch.in_this_thread(tasks("python"), bar)
+
+    def _despite_deaths(
+        self,
+        send: Callable[[str, Iterable[FinishedRuns]], None],
+        engine: str,
+        everyone: Sequence[FinishedRuns],
+    ) -> None:
+        """When a worker dies, several jobs are under way. Only one that kills alone is to blame."""
+        left, alone = [each for each in everyone if each.job.engine == engine], False
+        while left := [each for each in left if each.done < each.runs and not each.failure]:
+            group = left[:1] if alone else left
+            try:
+                send(engine, group)
+            except WorkerDiedError as death:
+                if not isinstance(self.executor, Cluster):
+                    self.executor = None  # a pool is broken for good, so take one of our own
+                if not alone:
+                    _log.warning("A worker process died, and its runs are made again.")
+                    alone = True
+                    continue
+                self._give_up(left[0], str(death))
+            left, alone = left[len(group) :], False
+
+    def _give_up(self, finished: FinishedRuns, cause: str) -> None:
+        finished.failure = f"agent {finished.job.player.label!r}: {cause}"
+        if not self.keep_going:
+            raise ValueError(finished.failure)
 
     def attempt(self, work: Callable[[], object]) -> str | None:
         """Return the cause if `work` fails and the experiment may go on without it."""
@@ -85,17 +128,22 @@ class Scheduler:
             return _cause(error)
         return None
 
-    def _processes(self, everyone: Sequence[FinishedRuns]) -> int:
+    def _needs_processes(self, everyone: Sequence[FinishedRuns]) -> bool:
         left = [(each.job, each.runs - each.done) for each in everyone if not each.failure]
+        if self.keep_going and any(runs and not job.all_ours for job, runs in left):
+            return True  # the user's code might take this process down
         work = sum(job.player.cost * runs * job.testbed.steps for job, runs in left)
-        return min(self.workers, sum(runs for _, runs in left)) if work > _WORTH_A_PROCESS else 1
+        return work > _WORTH_A_PROCESS and self._processes(everyone) > 1
+
+    def _processes(self, everyone: Sequence[FinishedRuns]) -> int:
+        return min(self.workers, sum(each.runs - each.done for each in everyone))
 
 
 def _run_block(
-    job: Job, runs: range, keep_going: bool, progress: Progress
+    job: Job, all_runs: int, keep_going: bool, runs: range, progress: Progress
 ) -> Block | CannotCompileError | str:
     try:
-        return job.run_block(runs, progress)
+        return job.run_block(runs, progress, last=runs.stop == all_runs)
     except CannotCompileError as reason:
         return reason
     except (Exception, SystemExit) as error:

@@ -6,8 +6,13 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
+from bandit_common.global_state import again_if_torch_arrives, global_states
 from gym_bandits.engines.environment import Environment
-from gym_bandits.engines.independence import generators_of, state_of
+from gym_bandits.engines.footprint import Footprint
+from gym_bandits.engines.gym_problem import Env
+from gym_bandits.engines.images import Image
+from gym_bandits.engines.independence import is_generator, layers, state_of
+from gym_bandits.engines.shared_state import require_repeat
 from gym_bandits.engines.streams import Seeds, run_seeds
 
 _STEPS = 300
@@ -18,48 +23,84 @@ class Survey(NamedTuple):
     observations_vary: bool = False
     lowest: float = math.nan
     highest: float = math.nan
+    draws_from_globals: bool = False
 
 
 class _Sample(NamedTuple):
     rewards: list[float]
     observations: set[bytes]
     rewards_changed: bool
-    used_generators: list[tuple[Any, str]]  # the layer, and the state that it started from
+    draws_from_globals: bool
+    generators: dict[bytes, tuple[Env, bool]]  # by first state: the layer, and whether it drew
 
 
 def survey(environment: Environment, steps: int) -> Survey:
-    """Play two short runs, and refuse an environment whose runs would be copies of each other."""
-    if environment.plain:
+    """Play two short runs, and refuse an environment whose runs would share state or luck."""
+    if environment.plain and not environment.has_users_code:
         return Survey()
-    first, second = (_sample(environment, row, steps) for row in run_seeds(0, range(2)))
-    repeated = {state for _, state in second.used_generators}
-    for layer, state in first.used_generators:
-        # An environment may well fix its problem so, as long as its rewards still differ.
-        suspect = isinstance(layer, gym.Wrapper) or first.rewards == second.rewards
-        if suspect and state in repeated:
+
+    def sample(run: int, length: int = min(steps, _STEPS)) -> _Sample:
+        [seeds] = run_seeds(0, range(run, run + 1))
+        return again_if_torch_arrives(lambda: _sample(environment, seeds, length))
+
+    before = Footprint(environment)
+    first, second = sample(0), sample(1)
+    try:
+        require_repeat(lambda: sample(0)[:2] == first[:2], before.changes(Footprint(environment)))
+    except ValueError as error:
+        layered = " in ".join([environment.name, *reversed(environment.wrappers)])
+        raise ValueError(f"{layered}: {error}") from error
+    # An environment may well fix its problem so, as long as its rewards still differ.
+    alike = [
+        state
+        for state, (layer, _) in first.generators.items()
+        if state in second.generators
+        and (isinstance(layer, gym.Wrapper) or first.rewards == second.rewards)
+    ]
+    for layer, drew in map(sample(0, steps).generators.__getitem__, alike) if alike else ():
+        if drew:
             raise ValueError(
                 f"{type(layer).__name__} draws the same random numbers whatever the seed, so all "
-                "runs would share their luck; let it draw from self.np_random, which reset seeds"
+                "runs would share their luck. Let it draw from self.np_random, or from a generator "
+                "that is its own attribute and that it does not seed again"
             )
     rewards = first.rewards + second.rewards
     changed = first.rewards_changed or second.rewards_changed
     varied = len(first.observations | second.observations) > 1
-    return Survey(changed, varied, min(rewards), max(rewards))
+    return Survey(changed, varied, min(rewards), max(rewards), first.draws_from_globals)
 
 
 def _sample(environment: Environment, seeds: Seeds, steps: int) -> _Sample:
-    shape = (min(steps, _STEPS), 2) if environment.kind == "duels" else min(steps, _STEPS)
-    rewards, observations = [], set()
+    shape = (steps, 2) if environment.kind == "duels" else steps
+    rewards: list[float] = []
+    observations = set()
     with environment.started(seeds) as problem:
-        space = problem.env.observation_space
-        at_start = [(*pair, repr(state_of(pair[1]))) for pair in generators_of(problem.env)]
+        space, outside = problem.env.observation_space, Image(global_states()).data
+        at_start = [(layer, rng, _state(rng)) for layer, rng in _generators(problem.env)]
         for action in np.random.default_rng(0).integers(environment.k, size=shape).tolist():
             context = problem.context()
-            if context_length(space):
+            if len(rewards) < _STEPS and context_length(space):
                 observations.add(np.asarray(gym.spaces.flatten(space, context)).tobytes())
             rewards.append(problem.step(action)[0])
-        used = [(layer, state) for layer, rng, state in at_start if repr(state_of(rng)) != state]
-        return _Sample(rewards, observations, problem.rewards_changed, used)
+        generators = {state: (layer, _state(rng) != state) for layer, rng, state in at_start}
+        drew = Image(global_states()).data != outside
+        return _Sample(rewards, observations, problem.rewards_changed, drew, generators)
+
+
+def _generators(env: Env) -> list[tuple[Env, Any]]:
+    """Return those that each layer can reach, from the outermost layer in."""
+    found = []
+    for layer in layers(env):
+        # A watched `step` leads back to the wrappers.
+        own = [value for name, value in vars(layer).items() if name not in ("env", "step")]
+        parts = Footprint(type(layer), own).parts.values()
+        found += [(layer, part) for part in parts if is_generator(part)]
+    return found
+
+
+def _state(rng: Any) -> bytes:
+    state = state_of(rng)
+    return Image(state.numpy() if hasattr(state, "numpy") else state).data
 
 
 def context_length(space: gym.Space[Any]) -> int | None:

@@ -5,7 +5,6 @@ import inspect
 import re
 import runpy
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +14,34 @@ from bandit_agents import Agent
 from bandit_agents.core.names import NAMES
 from bandit_agents.core.specs import parse_parameters
 from bandit_common import checks
-from gym_bandits.engines.sb3 import PRESETS
+from gym_bandits.engines import reachable
+from gym_bandits.engines.learners.learner import Learner
+from gym_bandits.engines.learners.sb3_presets import PRESETS
 from gym_bandits.envs.arms import Arms
 
-Loaded = tuple[Callable[..., Any], dict[str, Any]]  # a class or function, and its parameters
+Loaded = tuple[Any, dict[str, Any]]  # a class, a function or a learner, and its parameters
 
 _SPEC = re.compile(
     r"(?:(?P<file>.+?\.py)|(?P<module>[\w.]+)(?=:\w+(?::|$)))"
     r"(?::(?P<name>\w+))?(?::(?P<parameters>.*=.*))?"
 )
 _FILE_MODULE = "__agent_file__"
+_BUILDERS = ("make", "build")
 
 
 def load_agent(spec: str) -> Loaded | None:
-    """Return None if `spec` names no code of the user's."""
+    """Return None if `spec` names no code of the user's.
+
+    A function is a training loop, unless its name begins with "make" or "build".
+    """
     match = _SPEC.fullmatch(spec.strip())
     if match is None or match["module"] in (*NAMES, *PRESETS):
         return None
-    return _load(match, "agent", (Agent,))
+    found, parameters = _load(match, "agent", (Agent,))
+    is_ours = inspect.isfunction(found) and reachable.is_ours(found)
+    if is_ours or isinstance(found, type | Learner) or (match["name"] or "").startswith(_BUILDERS):
+        return found, parameters
+    return Learner(found), parameters
 
 
 def load_environment(spec: str) -> Loaded | None:
@@ -54,8 +63,9 @@ def _load(match: re.Match[str], what: str, bases: tuple[type, ...]) -> Loaded:
     except (Exception, SystemExit) as error:
         raise ValueError(f"cannot load {source}: {type(error).__name__}: {error}") from error
     name = match["name"] or _only_subclass(source, members, bases)
-    offered = [key for key, value in members.items() if callable(value) and key[0] != "_"]
-    factory = members[checks.one_of(f"class in {source}", name, offered)]
+    usable = [k for k, value in members.items() if callable(value) or isinstance(value, Learner)]
+    offered = [key for key in usable if key[0] != "_"]
+    factory = members[checks.one_of(f"class or function in {source}", name, offered)]
     return factory, parse_parameters(match["parameters"] or "")
 
 
@@ -72,6 +82,8 @@ def _only_subclass(source: str, members: dict[str, Any], bases: tuple[type, ...]
         for name, value in members.items()
         if inspect.isclass(value) and issubclass(value, bases) and value.__module__ == _FILE_MODULE
     ]
+    if not names and Agent in bases and "train" in members:
+        return "train"
     if len(names) != 1:
         wanted, found = " or ".join(base.__name__ for base in bases), ", ".join(names) or "none"
         raise ValueError(

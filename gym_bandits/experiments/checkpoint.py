@@ -1,5 +1,6 @@
 """Keeping the finished runs of an experiment, so that it can be resumed."""
 
+import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,22 +10,24 @@ import numpy as np
 
 from bandit_common import archive
 from gym_bandits import __version__
+from gym_bandits.engines.footprint import Footprint
 from gym_bandits.engines.jobs import FinishedRuns
 from gym_bandits.engines.trackers.base import Block, Moments
 from gym_bandits.results.formats import setup_1_to_2
 
 _LEAST_PAUSE = 1.0  # seconds between writes
+_TOLD_DIFFERENTLY = ("rewards", "noise_std", "wrappers", "env_code")  # by another release
 _RUNS_TO_REPEAT = 8
-_UNKNOWN = "unknown"
+_PULLS_TO_REPEAT = 200_000  # unless one run has more
 
 
 def _1_to_2(
     header: archive.Header, arrays: archive.Arrays
 ) -> tuple[archive.Header, archive.Arrays]:
-    """Version 1 fingerprinted less of the user's code, and kept no fixed-arm regret."""
+    """Version 1 kept no fixed-arm regret."""
     setup = setup_1_to_2(header["setup"])
     agents = [
-        {"label": label, "agent": agent, "code": code and _UNKNOWN, "rewards_changed": False}
+        {"label": label, "agent": agent, "code": code, "rewards_changed": False}
         for (label, agent), code in zip(setup.pop("agents"), setup.pop("agent_code"), strict=True)
     ]
     for added in ("env_code", "changing"):  # not to be compared
@@ -42,7 +45,10 @@ CHECKPOINT = archive.Format("checkpoint", (_1_to_2,))
 
 
 class Checkpoint:
-    """`notes` says what could not be resumed."""
+    """Resumes if the set-up and the user's code are the same, and a few stored runs repeat.
+
+    Digests of code count only within a release. `notes` says what could not be resumed.
+    """
 
     def __init__(
         self, folder: archive.PathLike, setup: dict[str, Any], everyone: Sequence[FinishedRuns]
@@ -51,45 +57,63 @@ class Checkpoint:
             raise NotADirectoryError(f"the checkpoint {folder} must be a folder, not a file")
         self.path, self.setup, self.everyone = Path(folder) / "checkpoint.npz", setup, everyone
         self.agents = [
-            {"label": player.label, "agent": player.description, "code": player.fingerprint()}
-            for player in (each.job.player for each in everyone)
+            {"label": p.label, "agent": p.description, "code": Footprint(p.template).code()}
+            for p in (each.job.player for each in everyone)
         ]
         self.notes: list[str] = []
         self._due = 0.0
         if self.path.exists():
-            archive.read(self.path, {CHECKPOINT: self._restore})
+            release, stored = archive.read(self.path, {CHECKPOINT: self._matching})
+            for finished, block, picks_anew in stored:
+                self._resume(finished, block, release, picks_anew)
         self.save()  # a folder that cannot be written should fail now, not in an hour
 
-    def _restore(self, header: archive.Header, arrays: archive.Arrays) -> None:
+    def _matching(
+        self, header: archive.Header, arrays: archive.Arrays
+    ) -> tuple[str, list[tuple[FinishedRuns, Block, bool]]]:
+        """Return the release and each agent's runs, or refuse another set-up."""
         same_release = header["release"] == __version__
+
+        def known(text: Any) -> Any:
+            return text if same_release else _without_digests(text)
+
         for key, theirs in header["setup"].items():
-            told_differently = not same_release and key in ("rewards", "noise_std", "wrappers")
-            if theirs != self.setup.get(key) and not told_differently:
+            if theirs != self.setup.get(key) and (same_release or key not in _TOLD_DIFFERENTLY):
                 if key == "env_code":
                     raise _different("the code or state of the environment has changed")
                 raise _different(f"its {key} is {theirs!r:.200}, not {self.setup.get(key)!r:.200}")
-        labels = [[agent["label"] for agent in each] for each in (header["agents"], self.agents)]
+        labels = [[known(a["label"]) for a in each] for each in (header["agents"], self.agents)]
         if labels[0] != labels[1]:
             raise _different(f"its agents are {labels[0]!r:.200}, not {labels[1]!r:.200}")
+        blocks = []
         for i, (stored, finished) in enumerate(zip(header["agents"], self.everyone, strict=True)):
-            now, may_differ = self.agents[i], not same_release and finished.job.player.picked
-            if stored["agent"] != now["agent"] and not may_differ:
+            now = self.agents[i]
+            differs = known(stored["agent"]) != known(now["agent"])
+            if differs and (same_release or not finished.job.player.picked):
                 raise _different(f"its agent is {stored['agent']:.200}, not {now['agent']:.200}")
-            if stored["code"] not in (now["code"], _UNKNOWN):
+            if same_release and stored["code"] != now["code"]:
                 raise _different(f"the code of an agent has changed ({now['label']})")
-            if f"per_run{i}" not in arrays:
-                continue
-            per_run, whole_runs = arrays[f"per_run{i}"], arrays.get(f"whole_runs{i}", np.zeros(0))
-            if same_release or _repeats(finished, per_run):
+            if (per_run := arrays.get(f"per_run{i}")) is not None:
                 moments = Moments(len(per_run), arrays[f"mean{i}"], arrays[f"squares{i}"])
-                finished.add(Block(moments, per_run, whole_runs, stored["rewards_changed"]))
-            elif stored["code"] == _UNKNOWN:
-                raise _different(f"the code of an agent has changed ({now['label']})")
-            else:
-                self.notes.append(
-                    f"{now['label']} started afresh, since it acted differently in release "
-                    f"{header['release']}, which made the checkpoint."
-                )
+                whole_runs = arrays.get(f"whole_runs{i}", np.zeros(0))
+                block = Block(moments, per_run, whole_runs, stored["rewards_changed"])
+                blocks.append((finished, block, differs))
+        return header["release"], blocks
+
+    def _resume(self, finished: FinishedRuns, block: Block, release: str, picks_anew: bool) -> None:
+        job, label = finished.job, finished.job.player.label
+        if (release == __version__ and job.all_ours) or _repeats(finished, block.per_run):
+            finished.add(block)
+        elif job.all_ours or picks_anew:
+            self.notes.append(
+                f"{label} started afresh, since it acted differently in release {release}, which "
+                "made the checkpoint."
+            )
+        else:
+            raise _different(
+                f"the code of an agent has changed ({label}), or the environment, or a value that "
+                "one of them reads, since the stored runs do not repeat"
+            )
 
     def save(self) -> None:
         started = time.monotonic()
@@ -111,11 +135,17 @@ class Checkpoint:
 
 
 def _repeats(finished: FinishedRuns, per_run: Any) -> bool:
-    """Make a few of another release's runs again, lest two kinds of run be averaged."""
-    runs = range(min(len(per_run), 1 if finished.job.player.cost > 1 else _RUNS_TO_REPEAT))
-    stored, block = per_run[: len(runs)], finished.job.run_in_any_engine(runs)
+    """Make a few runs again, lest two kinds of run be averaged."""
+    job = finished.job
+    affordable = max(1, _PULLS_TO_REPEAT // (job.testbed.steps * job.player.cost))
+    runs = range(min(len(per_run), _RUNS_TO_REPEAT, affordable))
+    stored, block = per_run[: len(runs)], job.run_in_any_engine(runs)
     finished.rewards_changed |= block.rewards_changed
     return bool((np.isclose(stored, block.per_run, rtol=1e-9, atol=0) | np.isnan(stored)).all())
+
+
+def _without_digests(description: str) -> str:
+    return re.sub("#[0-9a-f]{8}", "", description)
 
 
 def _different(cause: str) -> ValueError:

@@ -82,9 +82,9 @@ def compare(
         env: Any Gymnasium environment with `Discrete` actions, its id, a function that makes it,
             an `Arms` class, or a Python file that holds one. On ours each run is a new problem,
             unless `means`, `schedule`, `problem_seed` or `resample=False` fixes it.
-        agents: Specs, `Agent` classes, agents or `SB3Learner`s, in a list or as `{label: agent}`.
+        agents: Specs, `Agent` classes, agents or `Learner`s, in a list or as `{label: agent}`.
             An agent serves as a template: each run starts from a reset copy.
-        runs: 2,000 by default; fewer with SB3 or with more than 100,000 steps.
+        runs: 2,000 by default; fewer with a learner or with more than 100,000 steps.
         steps: By default the environment's time limit.
         engine: "compiled", "python", or "auto" for the compiled one wherever it can run.
         workers: The number of threads or processes; all cores by default.

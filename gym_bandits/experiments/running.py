@@ -66,7 +66,7 @@ def play_all(
     checks.integer("agents × runs × steps", len(entries) * runs * testbed.steps, 1, MAX_PULLS)
     setup = testbed.record() | {"runs": runs}
     for player in players.values():
-        notes += player.notes(setup["kind"], setup["fixed_problem"])
+        notes += player.notes(setup["kind"])
 
     jobs = surviving({k: partial(Job, testbed, player, engine) for k, player in players.items()})
     everyone = [FinishedRuns(job, runs) for job in jobs.values()]
@@ -85,7 +85,7 @@ def play_all(
 
 def _default_runs(default: DefaultRuns, players: list[Player], notes: list[str]) -> int:
     if any(player.cost > 1 for player in players):
-        runs, reason = FEWEST_DEFAULT_RUNS, "SB3 takes seconds for each"
+        runs, reason = FEWEST_DEFAULT_RUNS, "a learner may take seconds for each"
     else:
         runs = min(default.most, max(FEWEST_DEFAULT_RUNS, _DEFAULT_PULLS // default.usual_steps))
         reason = "each is so long"

@@ -57,7 +57,7 @@ class _Camera(Tracker):
 
 def _frames(testbed: RegretTestbed, player: Player, moments: set[int]) -> list[Frame]:
     """Play the run that `compare` plays first."""
-    seeds, player = testbed.seeds(range(1))[0], player.for_block()
+    seeds, player = testbed.seeds(range(1))[0], player.copied()
     agent = player.template if isinstance(player, AgentPlayer) else None
     if agent is not None:
         agent.reset(seed=0)  # for the frame before the first pull
@@ -98,5 +98,5 @@ def watch(
         environment.bandit.arm_names or tuple(map(str, range(environment.k))),
         testbed.facts["rewards"] != "gaussian",
         {player.label: _frames(testbed, player, moments) for player in players},
-        environment.notes() + [n for p in players for n in p.notes("arms", environment.fixed)],
+        environment.notes() + [n for p in players for n in p.notes("arms")],
     )

@@ -64,7 +64,7 @@ class SameEpisodes(gym.ObservationWrapper):
     """Shows the first ten CONTEXTS in each episode."""
 
     def __init__(self):
-        super().__init__(gym.make(LINEAR, max_episode_steps=10))
+        super().__init__(gym.make(LINEAR, problem_seed=0, max_episode_steps=10))
 
     def observation(self, _):
         return CONTEXTS[self.get_wrapper_attr("_elapsed_steps")]
@@ -192,7 +192,7 @@ def test_a_model_that_cannot_be_copied_can_be_compared():
     model.lock = threading.Lock()
     agent = SB3Agent(model)
     agent.deterministic = False
-    result = compare(LINEAR, {"ppo": agent}, runs=2, steps=5, workers=1)
+    result = compare(LINEAR, {"ppo": agent}, runs=2, steps=5, env_kwargs={"resample": True})
     assert result["ppo"].agent == "SB3Agent(ActorCriticPolicy, deterministic=False)"
 
 

@@ -117,30 +117,31 @@ def closure():
     return lambda: rng.rand()
 
 
-class LikeACythonFunction:
-    __module__ = property(lambda self: __name__)  # so that of the class is not text
+class Jittery(gym.RewardWrapper):
+    def __init__(self, env, rng):
+        super().__init__(env)
+        self.rng = rng
 
-    def __init__(self):
-        self.rng = np.random.default_rng(0)
+    def reward(self, reward):
+        return reward + self.rng.random()
 
-    def __call__(self):
-        return self.rng.random()
+
+def one_arm():
+    return gym.make(GAUSSIAN, means=[0], noise_std=0)
 
 
 @pytest.mark.parametrize(
-    "draw",
+    "env",
     [
-        np.random.default_rng(0).random,
-        random.Random(0).random,
-        stats.uniform().rvs,
-        closure(),
-        LikeACythonFunction(),
-        lambda: SHARED.random(),
-        lambda: np.random.rand(),  # noqa: NPY002
+        Jittery(one_arm(), np.random.default_rng(0)),
+        Jittery(one_arm(), np.random.RandomState(0)),
+        Jittery(one_arm(), random.Random(0)),
+        lambda: Jittery(one_arm(), SHARED),
+        Noisy(one_arm(), stats.uniform().rvs),
+        Noisy(one_arm(), lambda: np.random.rand()),  # noqa: NPY002
     ],
 )
-def test_a_wrappers_own_generator_differs_from_run_to_run(draw):
-    env = Noisy(gym.make(GAUSSIAN, means=[0], noise_std=0), draw)
+def test_a_wrappers_own_generator_differs_from_run_to_run(env):
     before = SHARED.bit_generator.state
     first, second = compare(env, ["random", "greedy"], runs=40, steps=12).values()
     assert len(set(first.total_reward)) == 40
@@ -149,8 +150,31 @@ def test_a_wrappers_own_generator_differs_from_run_to_run(draw):
     assert SHARED.bit_generator.state == before
 
 
+class Late:
+    def __init__(self):
+        self.rng, self.calls = np.random.default_rng(0), 0
+
+    def __call__(self):
+        self.calls += 1
+        return self.rng.random() if self.calls > 400 else 0
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (np.random.default_rng(0).random, "Noisy"),  # which older NumPy does not even copy
+        (Late(), "Noisy draws the same random numbers"),
+        (closure(), "Noisy: state is shared.* the enclosing variable rng"),
+        (lambda: SHARED.random(), "Noisy: state is shared.* the global SHARED"),
+    ],
+)
+def test_any_other_generator_is_refused(draw, message):
+    with pytest.raises(ValueError, match=message):
+        compare(Noisy(one_arm(), draw), ["random"], runs=2, steps=500)
+
+
 def test_workers_change_nothing_under_a_wrapper():
-    env = Noisy(gym.wrappers.NormalizeReward(gym.make(GAUSSIAN)), closure())
+    env = Jittery(gym.wrappers.NormalizeReward(gym.make(GAUSSIAN)), random.Random(0))
     alone, pooled = (compare(env, ["ucb1"], runs=n, steps=5_100, workers=2) for n in (2, 40))
     assert np.array_equal(alone["ucb1"].total_reward, pooled["ucb1"].total_reward[:2])
 

@@ -2,9 +2,11 @@
 
 import os
 import signal
+import threading
 from functools import partial
 from pathlib import Path
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 from support import BERNOULLI, DUELLING, GAUSSIAN, assert_same_numbers
@@ -12,16 +14,20 @@ from support import BERNOULLI, DUELLING, GAUSSIAN, assert_same_numbers
 from bandit_agents import UCB1
 from gym_bandits import compare, identify, load, scan
 from gym_bandits.cli import main
+from gym_bandits.engines import cluster
 from gym_bandits.engines.cluster import dask_client
+
+
+def local(workers):
+    options = {"n_workers": workers, "threads_per_worker": 1, "dashboard_address": None}
+    scheduler = {"dashboard_address": "127.0.0.1:0"}
+    return LocalCluster(host="127.0.0.1", scheduler_kwargs=scheduler, **options)
 
 
 @pytest.fixture(scope="module")
 def address():
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with LocalCluster(
-        host="127.0.0.1", scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options
-    ) as cluster:
-        yield cluster.scheduler_address
+    with local(2) as shared:
+        yield shared.scheduler_address
 
 
 def test_the_same_numbers_from_the_command_and_after_a_worker_is_killed(address, tmp_path):
@@ -59,3 +65,29 @@ def test_a_client_serves_every_kind_of_experiment(address):
             assert_same_numbers(*remote.values(), *local.values())
         over = partial(scan, GAUSSIAN, ["ucb1"], {"k": [2, 3]}, steps=20, **options)
         assert over(executor=client).rows() == over().rows()
+
+
+def test_an_agent_that_kills_every_worker_costs_only_itself():
+    class Kills(UCB1):
+        def update(self, action, reward):
+            os._exit(1)
+
+    with dask.config.set({"distributed.scheduler.allowed-failures": 0}), local(1) as own:
+        options = {"runs": 2, "steps": 5, "engine": "python", "keep_going": True}
+        with Client(own, set_as_default=False) as client:
+            result = compare(GAUSSIAN, [Kills, "ucb1"], executor=client, **options)
+    assert list(result) == ["ucb1"] and "died" in result.failures["Kills"]
+
+
+def test_a_cluster_without_workers_or_one_that_closes(monkeypatch, capsys):
+    line = ["compare", "--agent", "ucb1", "--runs", "2", "--engine", "python", "--scheduler"]
+    with local(0) as empty:
+        with monkeypatch.context() as hurried:
+            hurried.setattr(cluster, "PATIENCE", 1.5)
+            assert main([*line, empty.scheduler_address]) == 2
+        assert "has had no workers" in capsys.readouterr().err
+        closing = threading.Timer(1, empty.close)
+        closing.start()
+        assert main([*line, empty.scheduler_address]) == 2
+        closing.join()
+    assert "the Dask cluster has closed" in capsys.readouterr().err

@@ -27,25 +27,17 @@ from support import AGENT_NAMES, BERNOULLI, DRIFTING, GAUSSIAN, ROOT, assert_sam
 from bandit_agents import SB3Agent, check_agent, duelling
 from bandit_common.global_state import seeded_globals
 from gym_bandits import SB3Learner, compare, play, sb3_preset
+from gym_bandits.engines.gym_problem import GymProblem
+from gym_bandits.engines.learners.env import LearnerEnv
 
 SEGMENTS, LINEAR = "Bandit10Segments-v0", "Bandit10Linear-v0"
 SMALL_LSTM = {"policy_kwargs": {"lstm_hidden_size": 4, "net_arch": []}}
 
 
-class Log(gym.Wrapper):
-    def __init__(self, env):
-        super().__init__(env)
-        self.actions = []
-
-    def step(self, action):
-        self.actions.append(action)
-        return super().step(action)
-
-
-def actions_of(learner, steps=30, seed=0, env=None):
-    log = Log(env or gym.make(GAUSSIAN))
-    learner.learn(log, steps, seed)
-    return log.actions
+def actions_of(learner, steps=30, seed=0):
+    actions, problem = [], GymProblem(gym.make(GAUSSIAN), seed)
+    learner.run(LearnerEnv(problem, steps, seed, lambda arm, *_: actions.append(arm)), seed)
+    return actions
 
 
 @pytest.mark.parametrize("env_id", [GAUSSIAN, BERNOULLI, DRIFTING])
@@ -105,7 +97,7 @@ def test_presets_learn():
 
 def test_fewer_runs_by_default_and_it_says_so():
     result = compare(GAUSSIAN, ["a2c", "greedy"], steps=3, workers=1, engine="python")
-    assert len(result["greedy"].final_regret) == 20 and "SB3" in result.notes[0]
+    assert len(result["greedy"].final_regret) == 20 and "a learner" in result.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -127,10 +119,12 @@ def test_a_missing_sb3_is_explained(monkeypatch):
         compare(GAUSSIAN, ["ppo"])
 
 
-def test_a_trained_model_on_new_problems_comes_with_a_warning():
+def test_a_trained_model_on_new_problems_must_be_asked_for():
     agent = SB3Agent(PPO("MlpPolicy", gym.make(GAUSSIAN), device="cpu"))
-    assert "problem_seed" in compare(GAUSSIAN, [agent], runs=2, steps=2).notes[0]
-    assert compare(GAUSSIAN, [agent], runs=2, steps=2, env_kwargs={"problem_seed": 0}).notes == []
+    with pytest.raises(ValueError, match="problem_seed=0 to score it on the problem"):
+        compare(GAUSSIAN, [agent], runs=2, steps=2)
+    for asked in ({"problem_seed": 0}, {"resample": True}):
+        assert compare(GAUSSIAN, [agent], runs=2, steps=2, env_kwargs=asked).notes == []
 
 
 def test_sb3_objects_in_the_wrong_place():
@@ -247,7 +241,7 @@ def test_a_learner_that_stops_early_is_an_error():
         def learn(self, total_timesteps, **kwargs):
             return super().learn(5, **kwargs)
 
-    with pytest.raises(ValueError, match=r"Lazy.learn stopped after 5 of 30 pulls"):
+    with pytest.raises(ValueError, match=r"Lazy\(.*\) stopped after 5 of 30 pulls"):
         actions_of(SB3Learner(Lazy))
 
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 from support import GAUSSIAN, SAMPLES, assert_same_numbers
 
-from bandit_agents import UCB1, Agent
+from bandit_agents import Agent, EpsilonGreedy
 from bandit_common import archive
 from gym_bandits import BanditEnv, compare, env_from_distributions, identify, load, scan, sweep
 from gym_bandits.engines import loop
@@ -183,9 +183,9 @@ def test_a_checkpoint_of_an_edited_environment_is_refused(make):
         compare(make(2), ["random"], **options)
 
 
-@pytest.mark.parametrize("edit", [lambda a: setattr(a, "c", 0.5), lambda a: a.values.fill(5)])
+@pytest.mark.parametrize("edit", [lambda a: setattr(a, "epsilon", 0.5), lambda a: a.values.fill(5)])
 def test_an_edited_attribute_makes_another_set_up(edit):
-    agent = UCB1(3)
+    agent = EpsilonGreedy(3)
     compare(GAUSSIAN, {"a": agent}, checkpoint="kept", **SMALL)
     edit(agent)
     with pytest.raises(ValueError, match="different set-up"):

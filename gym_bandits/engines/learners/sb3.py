@@ -4,27 +4,27 @@ import copy
 import importlib.util
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
+from gymnasium import spaces
+from gymnasium.wrappers import FlattenObservation, TransformAction
 
 from bandit_agents.core.specs import format_parameters
 from bandit_common import checks
-from bandit_common.global_state import seeded_globals
-from gym_bandits.engines import reachable
-from gym_bandits.engines.sb3_env import BudgetedEnv, BudgetSpent
-from gym_bandits.engines.sb3_presets import PRESETS, model_arguments, preset_settings, sb3_preset
-
-__all__ = ["PRESETS", "SB3Learner", "sb3_preset"]
+from gym_bandits.engines.gym_problem import arms_of, first_action
+from gym_bandits.engines.learners.env import LearnerEnv
+from gym_bandits.engines.learners.learner import Learner, as_text
+from gym_bandits.engines.learners.sb3_presets import model_arguments, preset_settings
 
 _SET_BY_THE_RUN = ("env", "seed", "_init_setup_model")
 _TRIAL_STEPS = 40
 
 
-class SB3Learner:
-    """An SB3-style algorithm as an entry of `compare`, which trains a new model in each run.
+class SB3Learner(Learner):
+    """An SB3-style algorithm as a `Learner`, which trains a new model in each run.
 
     Each run builds `algorithm(policy, env, seed=..., device="cpu", **arguments)`, from its own
     copy of the arguments. `net_arch=` is short for `policy_kwargs={"net_arch": ...}`.
@@ -39,9 +39,8 @@ class SB3Learner:
         if isinstance(policy, str) and (aliases := getattr(algorithm, "policy_aliases", None)):
             checks.one_of(f"policy of {algorithm.__name__}", policy, aliases)
         _check_names(algorithm.__name__, algorithm, arguments)
-        self.algorithm: type[Any] = algorithm
-        self.policy = policy
-        self.arguments = copy.deepcopy(arguments)
+        super().__init__(partial(_train, algorithm, policy), **copy.deepcopy(arguments))
+        self.algorithm, self.policy = algorithm, policy
 
     @staticmethod
     def from_spec(name: str, given: Mapping[str, Any], contextual: bool) -> "SB3Learner":
@@ -62,42 +61,27 @@ class SB3Learner:
 
     def varied(self, **arguments: Any) -> "SB3Learner":
         """Return a learner with some arguments changed."""
-        return type(self)(self.algorithm, **{"policy": self.policy} | self.arguments | arguments)
+        return type(self)(self.algorithm, **{"policy": self.policy} | self.parameters | arguments)
 
-    def check(self, env: gym.Env[Any, Any]) -> None:
-        """Train briefly on a spare `env`, since SB3 finds most bad values only then."""
+    def check(self, spare: Callable[[int], LearnerEnv]) -> None:
+        """Train briefly, since SB3 finds most bad values only then."""
         try:
-            self.learn(env, _TRIAL_STEPS, seed=0)
-        except Exception as error:
-            raise ValueError(f"SB3 refuses {self}: {str(error) or repr(error)}") from error
-
-    def learn(self, env: gym.Env[Any, Any], steps: int, seed: int) -> None:
-        """Train a new model for exactly `steps` pulls of `env`."""
-        budget = BudgetedEnv(env, steps, takes_dicts=not str(self.policy).startswith("Mlp"))
-        budget.action_space.seed(seed)
-        offered = _accepted(self.algorithm, device="cpu", seed=seed)
-        with _seeded_torch(seed), suppress(BudgetSpent):
-            model = self.algorithm(self.policy, budget, **offered | model_arguments(self.arguments))
-            _log_without_a_folder(model)
-            # learn() alone would finish its rollout: 2,048 pulls for 1,000 with default PPO.
-            model.learn(steps, **_accepted(model.learn, callback=lambda *_: budget.pulls_left > 0))
-        if budget.pulls_left:
-            raise ValueError(
-                f"{self.algorithm.__name__}.learn stopped after {steps - budget.pulls_left:,} "
-                f"of {steps:,} pulls"
-            )
+            self.run(spare(_TRIAL_STEPS), seed=0)
+        except ValueError as error:
+            cause = error.__cause__ or error
+            raise ValueError(f"SB3 refuses {self}: {str(cause) or repr(cause)}") from cause
 
     def __repr__(self) -> str:
-        named = (f"{key}={_text(value)}" for key, value in sorted(self.arguments.items()))
-        return f"{self.algorithm.__name__}({', '.join([_text(self.policy), *named])})"
+        named = (f"{key}={as_text(value)}" for key, value in sorted(self.parameters.items()))
+        return f"{self.algorithm.__name__}({', '.join([as_text(self.policy), *named])})"
 
 
 class _SpecLearner(SB3Learner):
     def __repr__(self) -> str:
         """Stored checkpoints know a spec by this very text."""
         plain = {
-            key: _text(value) if " at 0x" in repr(value) else value
-            for key, value in self.arguments.items()
+            key: as_text(value) if " at 0x" in repr(value) else value
+            for key, value in self.parameters.items()
         }
         return f"{self.algorithm.__name__}({format_parameters(plain).replace(',', ', ')})"
 
@@ -111,9 +95,37 @@ def _check_names(name: str, algorithm: type, arguments: Mapping[str, Any], *also
             checks.one_of(f"parameter of {name}", key, [*also, "net_arch", *known])
 
 
-def _accepted(function: Callable[..., Any], **offered: Any) -> dict[str, Any]:
-    named = _parameters(function)
-    return {key: value for key, value in offered.items() if named is None or key in named}
+def _train(
+    algorithm: type[Any],
+    policy: Any,
+    env: gym.Env[Any, Any],
+    steps: int,
+    seed: int,
+    /,
+    **given: Any,
+) -> None:
+    if not _is_readable(env.observation_space, takes_dicts=not str(policy).startswith("Mlp")):
+        env = FlattenObservation(env)
+    if first := first_action(env):  # SB3 counts actions from 0
+        env = TransformAction(
+            env, lambda arm: arm + first, spaces.Discrete(arms_of(env), seed=seed)
+        )
+    named = _parameters(algorithm)
+    ours = {k: v for k, v in {"device": "cpu", "seed": seed}.items() if not named or k in named}
+    model = algorithm(policy, env, **ours | model_arguments(given))
+    _log_without_a_folder(model)
+    model.learn(steps)
+
+
+def _is_readable(space: gym.Space[Any], takes_dicts: bool) -> bool:
+    """SB3 would refuse or misread any other observations."""
+    if isinstance(space, spaces.Dict):
+        return takes_dicts
+    if isinstance(space, spaces.Discrete):
+        return bool(space.start == 0)
+    if isinstance(space, spaces.MultiDiscrete):
+        return space.nvec.ndim == 1 and not space.start.any()
+    return isinstance(space, spaces.Box | spaces.MultiBinary) and space.shape != ()
 
 
 def _parameters(function: Callable[..., Any]) -> list[str] | None:
@@ -129,33 +141,3 @@ def _log_without_a_folder(model: Any) -> None:
         from stable_baselines3.common.logger import HumanOutputFormat, Logger
 
         model.set_logger(Logger(None, [HumanOutputFormat(sys.stdout)] if model.verbose else []))
-
-
-@contextmanager
-def _seeded_torch(seed: int) -> Iterator[None]:
-    import torch
-
-    with seeded_globals(seed), torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # faster for tiny networks, and the same sums everywhere
-        try:
-            yield
-        finally:
-            torch.set_num_threads(threads)
-
-
-def _text(value: Any) -> str:
-    """Describe a setting in full, and alike in every process: never by its address."""
-    value = checks.plain(value)
-    if value is None or isinstance(value, int | float | str):
-        return repr(value)
-    if isinstance(value, dict):
-        return f"{{{', '.join(sorted(f'{_text(k)}: {_text(v)}' for k, v in value.items()))}}}"
-    if isinstance(value, list | tuple):
-        items = ", ".join(map(_text, value))
-        return f"({items})" if isinstance(value, tuple) else f"[{items}]"
-    if inspect.isclass(value):
-        return value.__name__
-    name = getattr(value, "__name__", type(value).__name__)
-    return f"{name}#{reachable.value_fingerprint(value)[:8]}"
