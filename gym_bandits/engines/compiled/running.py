@@ -23,6 +23,7 @@ from gym_bandits.engines.compiled.self_test import check_samplers
 from gym_bandits.engines.compiled.sfc64 import WORDS, words_of
 from gym_bandits.engines.compiled.state import WidenedError
 from gym_bandits.engines.compiled.translate import Part
+from gym_bandits.engines.footprint import Footprint
 from gym_bandits.engines.progress import STOP, Progress, StoppedError, new_progress
 from gym_bandits.engines.streams import AGENT, Seeds
 
@@ -117,17 +118,17 @@ class Simulation:
 
 def _two_starts(template: Agent) -> tuple[Agent, Agent, bool]:
     """Return the agent as two runs would start it, and whether runs may start differently."""
-    code, outside = reachable.code_fingerprint(template), pickle.dumps(global_states())
+    before, outside = Footprint(template), pickle.dumps(global_states())
     first, second = copy.deepcopy(template), copy.deepcopy(template)
     rng = np.random.default_rng(0)
     first.reset(seed=rng)
     varies = rng.random() != np.random.default_rng(0).random()
-    if code is None:
+    if not before.functions:
         return first, second, varies
     second.reset(seed=np.random.default_rng(1))
     if outside != pickle.dumps(global_states()):
         raise CannotCompileError(f"__init__ uses a global generator, not self.rng{_at_init(first)}")
-    if code != reachable.code_fingerprint(template):
+    if before.changes(Footprint(template)):
         raise CannotCompileError(f"__init__ changes a global or its class{_at_init(first)}")
     return first, second, varies or bool(edits.differences(first, second))
 

@@ -35,6 +35,7 @@ from gym_bandits.engines.compiled.values import (
     tuple_of,
     usual_kinds,
 )
+from gym_bandits.engines.footprint import Footprint
 
 _HOOKS = ("__getattr__", "__getattribute__", "__setattr__")
 _STATES: dict[str, State] = {}  # by what the object and its code are; the widest found so far
@@ -79,7 +80,7 @@ class Code:
             self.read.append(
                 repr(value)
                 if is_constant(value)
-                else reachable.value_fingerprint(value)
+                else _contents(value)
                 if callable(value)
                 else type(value).__name__
             )
@@ -113,6 +114,12 @@ class Code:
             return value
 
         return resolve
+
+
+def _contents(value: Any) -> Any:
+    found = Footprint(value)
+    data = [each.image.data for each in found.variables.values()]
+    return getattr(value, "__name__", type(value).__name__), found.code(), data
 
 
 def _shared(function: FunctionType, checked: bool, stands_in: bool) -> Callee:
