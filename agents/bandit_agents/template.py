@@ -26,8 +26,11 @@ class Template:
         self.changes = _changes(agent) if isinstance(agent, Agent) else {}
 
     def new(self, rng: np.random.Generator) -> Any:
-        agent = copy.deepcopy(self.agent)
-        agent.reset(seed=rng if isinstance(agent, Agent) else int(rng.integers(2**31)))
+        if is_built_in(type(self.agent)):
+            agent = self.agent.clone(rng)
+        else:  # its arguments may hold state, and it may have a reset of its own
+            agent = copy.deepcopy(self.agent)
+            agent.reset(seed=rng if isinstance(agent, Agent) else int(rng.integers(2**31)))
         if self.changes:
             shared = {id(self.agent): agent, id(self.agent.rng): agent.rng}
             vars(agent).update(copy.deepcopy(self.changes, shared))

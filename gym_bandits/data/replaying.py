@@ -17,7 +17,8 @@ from gym_bandits.data.reading import Data, Reading, column_list
 from gym_bandits.data.replay_scores import Scorer
 from gym_bandits.data.table import Table
 from gym_bandits.engines.contenders import Agents, contender, labelled
-from gym_bandits.engines.jobs import ENGINES, FinishedRuns, Job
+from gym_bandits.engines.finished import FinishedRuns
+from gym_bandits.engines.jobs import ENGINES, Job
 from gym_bandits.engines.scheduling import Scheduler
 
 _SLIGHTED = 0.01  # the share of a uniform log that thinning may fall short of

@@ -1,23 +1,28 @@
 """Turning what a user lists as agents into labelled, checked players."""
 
 import inspect
+import math
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bandit_agents import Agent, SB3Agent, auto
+from bandit_agents import Agent, SB3Agent, auto, names
 from bandit_agents.best_arm.elimination import Elimination
-from bandit_agents import names
 from bandit_agents.core.contextual import ContextualAgent
-from bandit_agents.core.duelling import DuellingAgent
-from bandit_agents.core.edits import as_template
 from bandit_agents.core.specs import parse_spec
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
-from gym_bandits.engines import user_code
+from bandit_common.global_state import again_if_torch_arrives, seeded_globals
+from gym_bandits.engines import reachable, user_code
+from gym_bandits.engines.gym_problem import GymProblem
+from gym_bandits.engines.learners.env import LearnerEnv
+from gym_bandits.engines.learners.learner import Learner
+from gym_bandits.engines.learners.sb3 import SB3Learner
+from gym_bandits.engines.learners.sb3_presets import PRESETS
 from gym_bandits.engines.players import AgentPlayer, LearnerPlayer, Player, TrainedPlayer, describe
-from gym_bandits.engines.sb3 import PRESETS, SB3Learner
-from gym_bandits.engines.testbed import Testbed
+from gym_bandits.engines.testbed import EnvTestbed, Testbed
+from gym_bandits.envs.kinds.pulls import Pulls
 
 MAX_AGENTS = 1_000
 
@@ -65,23 +70,45 @@ def label_of(entry: Any) -> str:
 
 def contender(label: str, entry: Any, testbed: Testbed) -> Player:
     """Build one player, and check that it fits the testbed."""
+    spec = entry.entry if isinstance(entry, Varied) else entry
+    by_name = isinstance(spec, str) and spec.partition(":")[0].strip() in (*names.NAMES, *PRESETS)
     try:
         built, picked = _build(entry, testbed)
-        if isinstance(built, SB3Learner):
-            built.check(testbed.env_for_learners())
-            return LearnerPlayer(label, built)
+        if isinstance(built, Learner):
+            return _learner(label, built, by_name, testbed)
         _check_fit(built, testbed)
         if isinstance(built, SB3Agent):
+            _check_problem_is_known(testbed)
             return TrainedPlayer(label, built)
-        return AgentPlayer(label, as_template(built), picked)
+        return AgentPlayer(label, built, by_name, picked)
     except ValueError as error:
         subject = entry if isinstance(entry, str) else label
-        raise BadArgumentError(f"agent {label!r}: {error}", subject) from error
+        cause = " ".join([str(error), *getattr(error, "__notes__", ())])
+        raise BadArgumentError(f"agent {label!r}: {cause}", subject) from error
+
+
+def _learner(label: str, learner: Learner, by_name: bool, testbed: Testbed) -> Player:
+    env = testbed.env_for_learners()
+    learner.check(lambda steps: LearnerEnv(GymProblem(env, 0), steps, 0, lambda *pull: None))
+    player = LearnerPlayer(label, learner, by_name)
+    player.shielded = isinstance(testbed, EnvTestbed) and testbed.survey.draws_from_globals
+    return player
+
+
+def _check_problem_is_known(testbed: Testbed) -> None:
+    if not isinstance(testbed, EnvTestbed) or (bandit := testbed.environment.bandit) is None:
+        return
+    if not (testbed.environment.fixed or bandit.resample):
+        raise ValueError(
+            "a trained model learns no more, and each run would draw a new problem. Set the "
+            f"environment's problem_seed={bandit.problem_seed} to score it on the problem that "
+            "it was trained on, or resample=True to score it on new ones"
+        )
 
 
 def _build(entry: Any, testbed: Testbed) -> tuple[Any, bool]:
     entry, varied = entry if isinstance(entry, Varied) else (entry, {})
-    facts, contextual = testbed.facts, testbed.kind == "contexts"
+    facts, contextual = testbed.facts, testbed.kind.has_contexts
     given: dict[str, Any] = {}
     if isinstance(entry, str) and (own := user_code.load_agent(entry)):
         entry, given = own
@@ -89,47 +116,60 @@ def _build(entry: Any, testbed: Testbed) -> tuple[Any, bool]:
         name, given = parse_spec(entry)
         if checks.one_of("agent", name, [*names.NAMES, *PRESETS]) in PRESETS:
             return SB3Learner.from_spec(name, given | dict(varied), contextual), False
-        name = "random-duel" if (name, testbed.kind) == ("random", "duels") else name
+        name = testbed.kind.stand_ins.get(name, name)
         entry = names.find_for(name, given | dict(varied), facts)
-    if isinstance(entry, SB3Learner):
-        return entry.varied(**varied), False
+    if isinstance(entry, Learner):
+        return entry.varied(**given | dict(varied)), False
     if inspect.isclass(entry) and hasattr(entry, "learn") and not hasattr(entry, "act"):
         raise ValueError(
             f"name an SB3 algorithm by its spec: {', '.join(PRESETS)}, "
             f"or as SB3Learner({entry.__name__})"
         )
     if inspect.isclass(entry):
-        check_kind(entry, testbed.kind)
+        _check_picks(entry, testbed.kind)
     if inspect.isclass(entry) or (callable(entry) and not hasattr(entry, "act")):
         if entry is auto and not contextual:
             facts = facts | {"d": None}
-        return names.build(entry, testbed.k, given | dict(varied), facts), entry is auto
+        build = partial(_call, entry, testbed.k, given | dict(varied), facts)
+        return again_if_torch_arrives(build), entry is auto
     if varied:
         raise ValueError("only a spec or a class has parameters to vary, not a built agent")
     return entry, False
 
 
-def check_kind(cls: type, kind: str) -> None:
-    """Refuse an agent that picks one arm where pairs are wanted, and the other way round."""
-
-    def duels(factory: Any) -> bool:
-        return inspect.isclass(factory) and issubclass(factory, DuellingAgent)
-
-    wanted = kind == "duels"
-    if not issubclass(cls, Agent) or issubclass(cls, SB3Agent) or duels(cls) == wanted:
-        return
-    fitting = [name for name, f in names.AGENTS.items() if f is auto or duels(f) == wanted]
-    picks, needed = ("one arm", "duels") if wanted else ("pairs of arms", "single pulls")
-    raise ValueError(
-        f"{cls.__name__} picks {picks}, but this environment takes {needed}. "
-        f"These fit: {', '.join(fitting)}"
-    )
+def _call(factory: Any, k: int, given: Mapping[str, Any], facts: Mapping[str, Any]) -> Any:
+    try:
+        with seeded_globals(0):  # an agent's `reset` may keep what its `__init__` drew
+            return names.build(factory, k, given, facts)
+    except Exception as error:
+        if inspect.isfunction(factory) and not reachable.is_ours(factory):
+            name = factory.__name__
+            error.add_note(f"({name} was to build an agent; a training loop is Learner({name}))")
+        raise
 
 
-def check_sizes(agent: Any, k: int, d: int | None) -> None:
-    if getattr(agent, "k", k) != k:
-        raise ValueError(f"{agent!r} has {agent.k} arms, but the environment has {k}")
-    if isinstance(agent, ContextualAgent) and agent.d != d:
+def _check_picks(cls: type, kind: Pulls) -> None:
+    if issubclass(cls, Agent) and cls.picks != kind.picks:
+        fitting = [
+            name
+            for name, f in names.AGENTS.items()
+            if getattr(f, "picks", kind.picks) == kind.picks
+        ]
+        raise ValueError(
+            f"{cls.__name__} picks {cls.picks}, but this environment takes {kind.picks}. "
+            f"These fit: {', '.join(fitting)}"
+        )
+
+
+def check_kind(agent: Any, kind: Pulls) -> None:
+    """Refuse an agent whose actions or sizes are not the problem's."""
+    _check_picks(type(agent), kind)
+    if reason := kind.why_unfit(agent):
+        raise ValueError(f"{describe(agent)} cannot play {kind.name}: {reason}")
+    if getattr(agent, "k", kind.k) != kind.k:
+        raise ValueError(f"{agent!r} has {agent.k} arms, but the environment has {kind.k}")
+    d = kind.facts()["d"]
+    if isinstance(agent, ContextualAgent) and agent.d not in (d, math.prod(kind.shape or [0])):
         raise ValueError(f"{agent!r} takes {agent.d} features, but the observations have {d}")
 
 
@@ -141,8 +181,7 @@ def _check_fit(agent: Any, testbed: Testbed) -> None:
         )
     if isinstance(agent, Agent) and not hasattr(agent, "counts"):
         raise ValueError(f"{type(agent).__name__}.__init__ must call super().__init__(k, seed)")
-    check_kind(type(agent), testbed.kind)
-    check_sizes(agent, testbed.k, testbed.facts.get("d"))
+    check_kind(agent, testbed.kind)
     if testbed.facts.get("goal") in ("confidence", "budget") and isinstance(agent, ContextualAgent):
         raise ValueError(f"{type(agent).__name__} needs a context, and so has no one best arm")
     if testbed.facts.get("goal") == "confidence" and isinstance(agent, Elimination):

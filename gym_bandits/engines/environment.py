@@ -15,8 +15,9 @@ from gymnasium.envs.registration import EnvSpec
 from bandit_common import checks
 from bandit_common.errors import CannotCompileError
 from bandit_common.global_state import seeded_globals
-from gym_bandits.engines import reachable, user_code
-from gym_bandits.engines.gym_problem import Env, GymProblem, WatchedProblem, arms_of
+from gym_bandits.engines import user_code
+from gym_bandits.engines.footprint import Footprint
+from gym_bandits.engines.gym_problem import Env, GymProblem, WatchedProblem, kind_of
 from gym_bandits.engines.independence import layers, reseeded
 from gym_bandits.engines.records import as_json, digest
 from gym_bandits.engines.streams import CONTEXT, NOISE, PROBLEM, Seeds, generator
@@ -37,31 +38,34 @@ class Environment:
         template: The environment, which nothing ever steps.
         bandit: The `BanditEnv` inside it, or None for one of another make.
         wrappers: The names of the layers around it that may change what it does.
+        plain: Whether a reward model is all there is to it.
     """
 
     def __init__(self, source: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> None:
         make = _maker(source, dict(env_kwargs or {}))
         self.template: Env = source if make is None else make()  # type: ignore[assignment]
-        self.k = arms_of(self.template)
+        self.kind = kind_of(self.template)
+        self.k = self.kind.k
         *wrappers, inner = layers(self.template)
         self.bandit = inner if isinstance(inner, BanditEnv) else None
-        self.kind = self.bandit.arms.kind if self.bandit else "arms"
         self.wrappers = [type(each).__name__ for each in wrappers if type(each) not in _TRANSPARENT]
         self.plain = type(inner) is BanditEnv and not self.wrappers
         self.env_kwargs = dict(inner.spec.kwargs if inner.spec else env_kwargs or {})
         self.name = inner.spec.id if inner.spec else _name_of(inner)
         # A function is called again for each run, since what it makes may refuse to be copied.
         self._make = make if callable(source) and not self.bandit else None
-        self.fingerprint = self._fingerprint(source)
+        code = Footprint(self).code()
+        self.has_users_code = code is not None
+        self.fingerprint = self._fingerprint(code)
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers make their own, since the template may refuse to be pickled."""
         return vars(self) | ({"template": None} if self._make else {})
 
-    def _fingerprint(self, source: EnvSource) -> str | None:
+    def _fingerprint(self, code: str | None) -> str | None:
         """Cover what the id and its arguments do not tell."""
         if self._make:
-            return reachable.code_fingerprint(source)
+            return code
         parts: list[tuple[type, Any]] = [
             (type(layer), _state(layer)) for layer in layers(self.template)
         ]
@@ -69,7 +73,6 @@ class Environment:
         if bandit := self.bandit:  # as it was built, wherever the user's object has got to
             arms = bandit.fresh_arms()
             parts[-1:] = (type(bandit), {"seed": bandit.problem_seed}), (type(arms), vars(arms))
-        code = reachable.code_fingerprint(parts)
         if self.plain and self.template.spec and code is None:
             return None
         return digest([code, parts])
@@ -120,24 +123,26 @@ class Environment:
         """Describe it as JSON, for saved results and checkpoints."""
         spec, bandit = self.template.spec, self.bandit
         wrappers = [[w.name, as_json(w.kwargs)] for w in spec.additional_wrappers] if spec else []
-        steady = bandit is not None and self.fixed and self.kind == "arms" and not self.changes
+        steady = (
+            bandit is not None and self.fixed and self.kind.has_one_best_arm and not self.changes
+        )
         return {
             "env": self.name,
             "env_kwargs": as_json(self.env_kwargs),
             "env_code": self.fingerprint,
             "wrappers": wrappers or [[name, None] for name in self.wrappers],
-            "kind": self.kind if bandit else "foreign",
+            "kind": self.kind.name if bandit else "foreign",
             "k": self.k,
             "arm_names": list(bandit.arm_names) if bandit and bandit.arm_names else None,
             "fixed_problem": self.fixed,
-            "changing": self.changes and self.kind == "arms",
+            "changing": self.changes and self.kind.has_one_best_arm,
             "means": self.first_means().tolist() if steady else None,
             "data": self.template.unwrapped.metadata.get("data"),
         }
 
     @property
     def changes(self) -> bool:
-        return self.bandit is not None and self.bandit.arms.changes
+        return self.bandit is not None and bool(self.bandit.arms.changes)
 
     def first_means(self) -> Any:
         """Return the means of the fixed problem, wherever the user's object has got to."""

@@ -31,7 +31,8 @@ def arms_of(env: Env) -> int:
 
 def kind_of(env: Env, observations_vary: bool = False, masks: bool = False) -> Pulls:
     """Return the kind of problem that an agent meets outside all wrappers."""
-    k, space, bandit = arms_of(env), env.observation_space, env.unwrapped
+    k = arms_of(env)
+    space, bandit = env.observation_space, env.unwrapped
     if isinstance(bandit, BanditEnv):
         kind = copy.copy(bandit.kind)
         kind.k, kind.masks = k, kind.masks or masks
@@ -49,6 +50,12 @@ def context_length(space: gym.Space[Any]) -> int | None:
         return gym.spaces.flatdim(space)
     except (ValueError, NotImplementedError):
         return None
+
+
+def check_rewards(env: Env, total: Any) -> None:
+    """Refuse a user's model whose rewards, by this audit of them, contradict its means."""
+    if isinstance(bandit := env.unwrapped, BanditEnv) and bandit.reach:
+        audit.check(total, bandit.reach, type(bandit.arms).__name__)
 
 
 def first_action(env: Env) -> int:
@@ -74,12 +81,15 @@ class GymProblem:
         self.terminated = self.truncated = self.rewards_changed = False
         self._k, self._action_masks = arms_of(env), _mask_method(env)
 
+    def new_episode(self) -> None:
+        self.observation, self.info = self.env.reset()
+        self.terminated = self.truncated = False
+        self.on_new_episode()
+
     def next_round(self) -> tuple[Any, Any]:
         # Not at once after the last step: a reset may draw a new problem.
         if self.terminated or self.truncated:
-            self.observation, self.info = self.env.reset()
-            self.terminated = self.truncated = False
-            self.on_new_episode()
+            self.new_episode()
         obs = self.seen_as(self.observation) if self.seen_as else self.observation
         return obs, self._available() if self._action_masks or "action_mask" in self.info else None
 

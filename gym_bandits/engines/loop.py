@@ -14,7 +14,9 @@ from typing import Any
 from gym_bandits.engines.progress import Progress, count_pull
 
 
-def run(agent: Any, problem: Any, kind: Any, feedback: Any, tracker: Any, progress: Progress) -> None:
+def run(
+    agent: Any, problem: Any, kind: Any, feedback: Any, tracker: Any, progress: Progress
+) -> None:
     for _ in range(tracker.steps):
         count_pull(progress)
         obs, available = problem.next_round()

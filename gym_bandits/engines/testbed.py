@@ -9,11 +9,13 @@ from typing import Any
 from bandit_common import checks
 from gym_bandits.engines import feedback
 from gym_bandits.engines.environment import Environment
-from gym_bandits.engines.gym_problem import Env
+from gym_bandits.engines.gym_problem import Env, kind_of
 from gym_bandits.engines.streams import PROBLEM, Seeds, run_seeds, words_of
-from gym_bandits.engines.survey import context_length, survey
+from gym_bandits.engines.survey import survey
 from gym_bandits.engines.trackers.base import Tracker
+from gym_bandits.envs import audit
 from gym_bandits.envs.env import problem_generator
+from gym_bandits.envs.kinds.pulls import Pulls
 
 _UNKNOWN_REWARDS = {"rewards": "gaussian", "noise_std": None, "prior_std": None, "changes": None}
 
@@ -22,7 +24,6 @@ class Testbed(ABC):
     """All that the engines need, besides an agent, to make a run.
 
     Attributes:
-        kind: "arms", "contexts" or "duels".
         facts: What agents may be told.
         reward_range: The lowest and highest reward, or None if they are unknown.
     """
@@ -30,7 +31,7 @@ class Testbed(ABC):
     __test__ = False  # not for pytest, despite the name
     steps: int
     k: int
-    kind: str
+    kind: Pulls
     facts: dict[str, Any]
     reward_range: tuple[float, float] | None
 
@@ -48,19 +49,23 @@ class Testbed(ABC):
     @abstractmethod
     def new_tracker(self, runs: range, steps: int) -> Tracker: ...
 
+    def blank_audit(self) -> Any:
+        """Return an empty audit of the problem's rewards."""
+        return audit.blank(0)
+
     def new_feedback(self, compiled: bool) -> Any:
         return feedback.Immediate()
 
     def env_for_learners(self) -> Env:
-        """Return an environment on which to try an SB3 learner."""
-        raise ValueError("SB3 learns from a live environment, with feedback_every=1 and no delay")
+        """Return an environment on which to try a learner."""
+        raise ValueError("a learner needs a live environment, with feedback_every=1 and no delay")
 
     def block_size(self, runs: int) -> int:
         """Blocks are merged in order, and their size never depends on engine or workers.
 
         The rounding of the means is then the same wherever the runs are made.
         """
-        d = self.facts["d"] if self.kind == "contexts" else 1
+        d = self.facts["d"] if self.kind.has_contexts else 1
         work = self.steps * max(10, self.k) * d
         return max(1, min(math.ceil(runs / 16), 5_000_000 // work))
 
@@ -76,22 +81,17 @@ class EnvTestbed(Testbed):
         self.seed = checks.integer("seed", seed, 0, checks.MAX_SEED)
         self.survey = seen = survey(environment, self.steps)
         bandit = environment.bandit
-        self.kind = "contexts" if seen.observations_vary and not bandit else environment.kind
+        self.kind = kind_of(environment.template, seen.observations_vary, seen.masks)
         self.reward_range = bandit.arms.reward_range if bandit else None
         told = bandit.arms.facts(self.steps) if bandit else _UNKNOWN_REWARDS
         if seen.rewards_changed:
             still_bounded = told["rewards"] != "gaussian" and 0 <= seen.lowest <= seen.highest <= 1
             self.reward_range = None
-            moves = {"changes": (environment.changes and self.kind == "arms") or None}
+            moves = {"changes": environment.changes or None}
             told = told | {"rewards": "bounded"} if still_bounded else _UNKNOWN_REWARDS | moves
-        self.facts = told | {
-            "horizon": self.steps,
-            "feedback_every": timing.batch,
-            "delay": timing.lag,
-            "d": context_length(environment.template.observation_space),
-            "goal": "duel" if self.kind == "duels" else "regret",
-        }
-        waiting = timing.most_waiting(self.steps) * (self.facts["d"] or 1)
+        when = {"horizon": self.steps, "feedback_every": timing.batch, "delay": timing.lag}
+        self.facts = told | when | self.kind.facts()
+        waiting = timing.most_waiting(self.steps) * math.prod(self.kind.shape or ())
         checks.integer("waiting rewards × features", waiting, 1, feedback.MAX_WAITING_NUMBERS)
 
     def seeds(self, runs: range) -> Seeds:
@@ -103,6 +103,10 @@ class EnvTestbed(Testbed):
     def model(self) -> Any:
         return self.environment.model()
 
+    def blank_audit(self) -> Any:
+        bandit = self.environment.bandit
+        return audit.blank(bandit.k if bandit and bandit.reach else 0)
+
     def problems(self, seeds: Seeds) -> Iterator[AbstractContextManager[Any]]:
         reused = self.environment.new() if self.environment.plain else None
         return (self.environment.started(row, reused) for row in seeds)
@@ -110,8 +114,7 @@ class EnvTestbed(Testbed):
     def new_feedback(self, compiled: bool) -> Any:
         if self.timing.immediate:
             return feedback.Immediate()
-        shapes = ((2,) if self.kind == "duels" else (), self.facts["d"])
-        return feedback.Late(self.timing, self.steps, shapes if compiled else None)
+        return feedback.Late(self.timing, self.steps, self.kind if compiled else None)
 
     def env_for_learners(self) -> Env:
         return self.environment.new() if self.timing.immediate else super().env_for_learners()

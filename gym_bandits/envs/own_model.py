@@ -64,7 +64,9 @@ def build(
             error.add_note("Draw in draw_problem or draw_mean, which run for each new problem.")
         raise
     del arms._asked
-    _refuse_names(cls, vars(arms).keys() & {*_ENGINE_METHODS, *_HOOKS, "rng", "noise", "context_rng"})
+    _refuse_names(
+        cls, vars(arms).keys() & {*_ENGINE_METHODS, *_HOOKS, "rng", "noise", "context_rng"}
+    )
     _adopt_own_sizes(arms)
     for name, value in asked.items():
         its_own_business = name == "means" and name in passed

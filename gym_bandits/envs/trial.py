@@ -35,7 +35,10 @@ class Trial:
         unused = noise.bit_generator.state
         self.assigned: set[str] = set()
         with globals_kept():
-            usual, rare = self._play(fresh, noise), self._play(fresh, _RareEvents(np.random.PCG64(1)))
+            usual, rare = (
+                self._play(fresh, noise),
+                self._play(fresh, _RareEvents(np.random.PCG64(1))),
+            )
         self.means_moved = audit.saw_changes(usual)
         probed = rare[:, audit.LOWEST].min(), rare[:, audit.HIGHEST].max()
         self.reach = audit.Reach(fresh.reward_range, probed, noise.bit_generator.state != unused)

@@ -10,11 +10,12 @@ from bandit_common import archive, checks
 from gym_bandits.engines.contenders import Agents, labelled
 from gym_bandits.engines.environment import Environment, EnvSource
 from gym_bandits.engines.feedback import Timing
+from gym_bandits.engines.finished import FinishedRuns
 from gym_bandits.engines.gym_problem import Env, default_steps, first_action
-from gym_bandits.engines.jobs import FinishedRuns
 from gym_bandits.engines.scheduling import Scheduler
 from gym_bandits.engines.testbed import EnvTestbed
-from gym_bandits.engines.trackers.regret import DuelTracker, RegretTracker, point_ends
+from gym_bandits.engines.trackers.regret import RegretTracker, point_ends
+from gym_bandits.envs.kinds.pulls import Pulls
 from gym_bandits.experiments.running import DefaultRuns, identity, libraries, play_all
 from gym_bandits.results.result import AgentResult, Result, Trajectory
 from gym_bandits.results.statistics import half_width
@@ -48,8 +49,7 @@ class RegretTestbed(EnvTestbed):
 
     def new_tracker(self, runs: range, steps: int) -> RegretTracker:
         kept = len(range(runs.start, min(runs.stop, self.keep_runs)))
-        tracker = DuelTracker if self.kind == "duels" else RegretTracker
-        return tracker(len(runs), steps, self.k, self.score_from, kept)
+        return RegretTracker(len(runs), steps, self.kind, self.score_from, kept)
 
     def record(self) -> dict[str, Any]:
         return super().record() | {"score_from": self.score_from, "keep_runs": self.keep_runs}
@@ -82,9 +82,9 @@ def compare(
         env: Any Gymnasium environment with `Discrete` actions, its id, a function that makes it,
             an `Arms` class, or a Python file that holds one. On ours each run is a new problem,
             unless `means`, `schedule`, `problem_seed` or `resample=False` fixes it.
-        agents: Specs, `Agent` classes, agents or `SB3Learner`s, in a list or as `{label: agent}`.
+        agents: Specs, `Agent` classes, agents or `Learner`s, in a list or as `{label: agent}`.
             An agent serves as a template: each run starts from a reset copy.
-        runs: 2,000 by default; fewer with SB3 or with more than 100,000 steps.
+        runs: 2,000 by default; fewer with a learner or with more than 100,000 steps.
         steps: By default the environment's time limit.
         engine: "compiled", "python", or "auto" for the compiled one wherever it can run.
         workers: The number of threads or processes; all cores by default.
@@ -121,11 +121,16 @@ def compare(
             "regret does not measure, so agents are ranked by the reward that they received."
         )
     setup["ranked_by"] = "regret" if has_regret and not changed else "reward"
-    results = {label: _result(each, testbed, has_regret) for label, each in finished.items()}
+    results = {
+        label: _result(each, testbed, has_regret, setup["changing"])
+        for label, each in finished.items()
+    }
     return Result(results, setup, libraries(), notes, failures)
 
 
-def _result(finished: FinishedRuns, testbed: RegretTestbed, has_regret: bool) -> AgentResult:
+def _result(
+    finished: FinishedRuns, testbed: RegretTestbed, has_regret: bool, changing: bool
+) -> AgentResult:
     ends, (mean, deviation) = point_ends(testbed.steps), finished.trace()
     widths = np.diff(ends, prepend=0)
     fields: dict[str, Any] = finished.totals()
@@ -135,16 +140,14 @@ def _result(finished: FinishedRuns, testbed: RegretTestbed, has_regret: bool) ->
         if trace is not None:
             reward, optimal, regret, pulls = np.split(trace, len(ends) * np.arange(1, 4))
             fields |= zip(names, (reward / widths, optimal / widths, regret, pulls), strict=True)
-    if testbed.kind == "duels":
-        duels = fields["pulls"].reshape(testbed.k, testbed.k)
-        fields |= {"duels": duels, "pulls": duels.sum(axis=0) + duels.sum(axis=1), "pulls_ci": None}
+    fields |= testbed.kind.pulls(fields["pulls"], fields["pulls_ci"])
     # The best arm in hindsight is known only for the whole run.
-    partly_scored = testbed.score_from and testbed.environment.changes
+    partly_scored = testbed.score_from and (changing or testbed.kind.has_contexts)
     if partly_scored or np.isnan(fields["fixed_arm_regret"]).any():
         fields["fixed_arm_regret"] = None
     if finished.whole_runs:
         env = testbed.environment.template
-        kept = (trajectory(run, env, testbed.k) for run in finished.whole_runs.values())
+        kept = (trajectory(run, env, testbed.kind) for run in finished.whole_runs.values())
         actions, rewards, regrets = zip(*kept, strict=True)
         fields |= {"_kept_actions": np.array(actions), "_kept_rewards": np.array(rewards)}
         fields["_kept_regret"] = np.array(regrets) if has_regret else ()
@@ -153,10 +156,7 @@ def _result(finished: FinishedRuns, testbed: RegretTestbed, has_regret: bool) ->
     return AgentResult(**identity(finished), steps=ends, **fields)
 
 
-def trajectory(whole_run: Floats, env: Env, k: int) -> Trajectory:
+def trajectory(whole_run: Floats, env: Env, kind: Pulls) -> Trajectory:
     """Turn a tracker's record of a run into the environment's own actions."""
-    numbers, rewards, regret = whole_run.T
-    actions = numbers.astype(np.int64) + first_action(env)
-    if env.action_space.shape:  # a duel
-        actions = np.stack(np.divmod(actions, k), axis=1)
+    actions, rewards, regret = kind.read(whole_run) + first_action(env), *whole_run.T[1:3]
     return Trajectory(actions, rewards, None if np.isnan(regret[-1]) else regret)

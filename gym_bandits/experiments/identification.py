@@ -13,8 +13,8 @@ from bandit_common.errors import BadArgumentError
 from gym_bandits.engines.contenders import Agents, labelled
 from gym_bandits.engines.environment import Environment, EnvSource
 from gym_bandits.engines.feedback import Timing
+from gym_bandits.engines.finished import FinishedRuns
 from gym_bandits.engines.gym_problem import Env
-from gym_bandits.engines.jobs import FinishedRuns
 from gym_bandits.engines.scheduling import Scheduler
 from gym_bandits.engines.testbed import EnvTestbed
 from gym_bandits.engines.trackers.identification import (
@@ -48,10 +48,14 @@ class IdentificationTestbed(EnvTestbed):
         epsilon: float,
         threshold: str,
     ) -> None:
-        if environment.bandit is None or environment.kind != "arms" or environment.changes:
+        if (
+            environment.bandit is None
+            or not environment.kind.has_one_best_arm
+            or environment.changes
+        ):
             raise ValueError(
                 f"{environment.name} has no one best arm to find: identify needs one of this "
-                "package's environments with fixed means, and no contexts or duels"
+                "package's environments with fixed means, single pulls, and no contexts or masks"
             )
         self.delta, self.epsilon, self.threshold = delta, epsilon, threshold
         self.rule, self.time = None, None
@@ -67,6 +71,8 @@ class IdentificationTestbed(EnvTestbed):
             ample = 5 * _USUAL_THRESHOLD * environment.k * (self.time or 0)
             steps = int(float(f"{np.clip(ample, _FEWEST_MAX_STEPS, _MOST_MAX_STEPS):.1g}"))
         super().__init__(environment, steps, seed, Timing())
+        if self.kind.masks:
+            raise ValueError(f"the arms of {environment.name} come and go, so none is the best")
         if self.survey.rewards_changed:
             raise ValueError(
                 f"a wrapper ({', '.join(environment.wrappers)}) changes the rewards, "
@@ -81,7 +87,7 @@ class IdentificationTestbed(EnvTestbed):
         return ConfidenceTracker(len(runs), steps, self.k, self.epsilon, self.rule)
 
     def env_for_learners(self) -> Env:
-        raise ValueError("SB3 drives its own loop, so it can neither be stopped nor name an arm")
+        raise ValueError("a learner drives its own loop, and names no best arm")
 
     def record(self) -> dict[str, Any]:
         bound = None
@@ -169,6 +175,8 @@ def identify(
     finished, setup, notes, failures = play_all(
         testbed, entries, how_many, engine, scheduler, checkpoint
     )
+    if setup["changing"]:
+        raise ValueError(f"the means of {environment.name} change, so it has no one best arm")
     if setup["threshold"] == "heuristic":
         notes.append(
             "Warning: the heuristic threshold has no guarantee. "

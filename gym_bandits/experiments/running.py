@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 from bandit_common import archive, checks
 from gym_bandits import __version__
 from gym_bandits.engines.contenders import contender
-from gym_bandits.engines.jobs import ENGINES, FinishedRuns, Job
+from gym_bandits.engines.finished import FinishedRuns
+from gym_bandits.engines.gym_problem import check_rewards
+from gym_bandits.engines.jobs import ENGINES, Job
 from gym_bandits.engines.players import Player
 from gym_bandits.engines.scheduling import Scheduler
 from gym_bandits.engines.testbed import EnvTestbed
+from gym_bandits.envs import audit
 from gym_bandits.experiments.checkpoint import Checkpoint
 
 FEWEST_DEFAULT_RUNS = 20
@@ -43,7 +46,7 @@ def play_all(
     checkpoint: archive.PathLike | None,
 ) -> Played:
     checks.one_of("engine", engine, ENGINES)
-    actions = testbed.k**2 if testbed.kind == "duels" else testbed.k
+    actions = testbed.kind.tallies()
     checks.integer("agents × arms", len(entries) * actions, 1, MAX_CELLS)
     if not isinstance(runs, DefaultRuns):
         runs = checks.integer("runs", runs, 1, checks.MAX_RUNS)
@@ -66,7 +69,7 @@ def play_all(
     checks.integer("agents × runs × steps", len(entries) * runs * testbed.steps, 1, MAX_PULLS)
     setup = testbed.record() | {"runs": runs}
     for player in players.values():
-        notes += player.notes(setup["kind"], setup["fixed_problem"])
+        notes += player.notes(testbed.kind)
 
     jobs = surviving({k: partial(Job, testbed, player, engine) for k, player in players.items()})
     everyone = [FinishedRuns(job, runs) for job in jobs.values()]
@@ -80,12 +83,18 @@ def play_all(
         finally:
             keeper.save()
     finished = surviving({each.job.player.label: each.unless_failed for each in everyone})
+    total = testbed.blank_audit()
+    for each in finished.values():
+        audit.add(total, each.audit)
+    check_rewards(testbed.environment.template, total)
+    if audit.saw_changes(total) and testbed.kind.has_one_best_arm:
+        setup = setup | {"changing": True, "means": None}
     return Played(finished, setup, notes, {k: failures[k] for k in entries if k in failures})
 
 
 def _default_runs(default: DefaultRuns, players: list[Player], notes: list[str]) -> int:
     if any(player.cost > 1 for player in players):
-        runs, reason = FEWEST_DEFAULT_RUNS, "SB3 takes seconds for each"
+        runs, reason = FEWEST_DEFAULT_RUNS, "a learner may take seconds for each"
     else:
         runs = min(default.most, max(FEWEST_DEFAULT_RUNS, _DEFAULT_PULLS // default.usual_steps))
         reason = "each is so long"

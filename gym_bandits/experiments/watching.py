@@ -8,9 +8,11 @@ import numpy as np
 from bandit_common import checks
 from gym_bandits.engines.contenders import Agents, contender, labelled
 from gym_bandits.engines.environment import EnvSource
+from gym_bandits.engines.gym_problem import check_rewards
 from gym_bandits.engines.players import AgentPlayer, Player
 from gym_bandits.engines.progress import new_progress
-from gym_bandits.engines.streams import AGENT, generator
+from gym_bandits.engines.seat import run_agent
+from gym_bandits.engines.streams import AGENT, DELAY, generator
 from gym_bandits.engines.trackers.base import Tracker
 from gym_bandits.experiments.comparison import RegretTestbed
 from gym_bandits.experiments.estimates import RewardsSeen, estimates_of
@@ -36,7 +38,7 @@ class _Camera(Tracker):
         self.frames: list[Frame] = []
         self.done()
 
-    def record(self, action: Any, reward: float, gap: float) -> None:
+    def record(self, kind: Any, action: Any, reward: float, gap: float) -> None:
         self.seen.add(action, reward)
         self.step, self.regret, self.last_arm = self.step + 1, self.regret + gap, int(action)
         if self.agent is None:  # a learner drives itself, and never asks whether it is done
@@ -57,14 +59,17 @@ class _Camera(Tracker):
 
 def _frames(testbed: RegretTestbed, player: Player, moments: set[int]) -> list[Frame]:
     """Play the run that `compare` plays first."""
-    seeds, player = testbed.seeds(range(1))[0], player.for_block()
-    agent = player.template if isinstance(player, AgentPlayer) else None
-    if agent is not None:
-        agent.reset(seed=0)  # for the frame before the first pull
+    seeds, kind, progress = testbed.seeds(range(1))[0], testbed.kind, new_progress()
+    feedback, rng = testbed.new_feedback(compiled=False), generator(seeds[AGENT])
+    feedback.rng = generator(seeds[DELAY])
     with testbed.environment.started(seeds) as problem:
-        camera = _Camera(testbed, moments, agent, problem)
-        feedback = testbed.new_feedback(compiled=False)
-        player.play(problem, feedback, camera, generator(seeds[AGENT]), new_progress())
+        if isinstance(player, AgentPlayer):
+            camera = _Camera(testbed, moments, agent := player.starts.new(rng), problem)
+            run_agent(agent, problem, kind, feedback, camera, progress)
+        else:
+            camera = _Camera(testbed, moments, None, problem)
+            player.play(problem, kind, feedback, camera, rng, progress)
+        check_rewards(problem.env, problem.audit_of_run())
     return camera.frames
 
 
@@ -84,10 +89,11 @@ def watch(
     frames = checks.integer("frames", DEFAULT_STEPS if frames is None else frames, 1, MAX_FRAMES)
     testbed = RegretTestbed(env, env_kwargs, steps, seed, feedback_every, delay)
     environment = testbed.environment
-    if environment.bandit is None or environment.kind != "arms":
+    if environment.bandit is None or not testbed.kind.has_one_best_arm:
         raise ValueError(
             f"{environment.name} has no one known mean for each arm to show. "
-            "Watch one of this package's bandits without contexts or duels, or an Arms of your own."
+            "Watch one of this package's bandits with single pulls and no contexts or masks, "
+            "or an Arms of your own."
         )
     checks.integer("the number of arms to watch", environment.k, 1, MAX_WATCHED_ARMS)
     if testbed.survey.rewards_changed:
@@ -98,5 +104,5 @@ def watch(
         environment.bandit.arm_names or tuple(map(str, range(environment.k))),
         testbed.facts["rewards"] != "gaussian",
         {player.label: _frames(testbed, player, moments) for player in players},
-        environment.notes() + [n for p in players for n in p.notes("arms", environment.fixed)],
+        environment.notes() + [n for p in players for n in p.notes(testbed.kind)],
     )

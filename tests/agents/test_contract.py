@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from support import GAUSSIAN
 
 import bandit_agents
-from bandit_agents import Agent, GaussianThompson, Greedy, check_agent, make_agent
-from bandit_agents import names
+from bandit_agents import Agent, GaussianThompson, Greedy, check_agent, make_agent, names
 from bandit_agents.core.contextual import ContextualAgent
 from bandit_agents.core.duelling import DuellingAgent
 from bandit_agents.names import AGENTS, parameters_of

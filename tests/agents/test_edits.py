@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from bandit_agents.core.edits import as_template
 from every_kind import build, play
 from pytest import approx
 from support import BERNOULLI
@@ -22,7 +23,6 @@ from bandit_agents import (
     IndexAgent,
     argmax,
 )
-from bandit_agents.core.edits import as_template
 from bandit_agents.names import AGENTS, parameters_of
 from gym_bandits import compare
 

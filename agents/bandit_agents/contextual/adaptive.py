@@ -11,9 +11,9 @@ from bandit_agents.contextual.ridge import RidgeAgent
 from bandit_agents.core.base import Seed
 from bandit_agents.core.horizon import Planning
 from bandit_agents.core.parameters import Parameter
-from bandit_common.arrays import copy_into
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
+from bandit_common.arrays import copy_into
 
 _FLAT = 1e-8  # the intercept's ridge
 _RIDGE = 0.13  # a feature's ridge, over √d·range²

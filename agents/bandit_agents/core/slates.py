@@ -58,7 +58,9 @@ def rank(agent: Any, obs: object, n: int, available: Any) -> list[int]:
     return ranked
 
 
-def observe(agent: Any, slate: Any, outcomes: Any, obs: object, probabilities: Any, seen: Any) -> None:
+def observe(
+    agent: Any, slate: Any, outcomes: Any, obs: object, probabilities: Any, seen: Any
+) -> None:
     _require_ranking(agent)
     x = agent._read_context(obs)
     arms = checks.slate(slate, inputs.arms(agent, x))

@@ -30,11 +30,11 @@ def agree(plain: Any, compiled: Any) -> bool:
     return np.allclose(compiled, plain, TOLERANCE, TOLERANCE, equal_nan=True)
 
 
-def simulation(agent: Any, problem: Any, feedback: Any, tracker: Any) -> "Simulation":
-    """Compile the loop for these four, or raise `CannotCompileError`."""
+def simulation(starts: Any, problem: Any, kind: Any, feedback: Any, tracker: Any) -> "Simulation":
+    """Compile the loop for these five, or raise `CannotCompileError`."""
     try:
         from gym_bandits.engines.compiled.running import Simulation
     except Exception as error:  # we use Numba's internals, which a new release may move
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         raise CannotCompileError(f"the compiled engine cannot start: {cause}") from error
-    return Simulation(agent, problem, feedback, tracker)
+    return Simulation(starts, problem, kind, feedback, tracker)

@@ -21,6 +21,7 @@ from gym_bandits.engines.loop import run
 # `kernel_for` binds these.
 new_agent: Any = None
 new_problem: Any = None
+new_kind: Any = None
 new_feedback: Any = None
 new_tracker: Any = None
 release: Any = Callee(state.release)
@@ -30,16 +31,17 @@ _KERNELS: dict[str, Any] = {}
 
 
 def play(
-    agents: Any, problems: Any, feedbacks: Any, trackers: Any, seeds: Any, progress: Any
+    agents: Any, problems: Any, kinds: Any, feedbacks: Any, trackers: Any, seeds: Any, progress: Any
 ) -> None:
     seeds, progress = unowned(seeds), unowned(progress)
     tracker = new_tracker(trackers, seeds)
     for streams in seeds:
         agent = new_agent(agents, streams)
         problem = new_problem(problems, streams)
+        kind = new_kind(kinds, streams)
         feedback = new_feedback(feedbacks, streams)
         problem.start()
-        run(agent, problem, feedback, tracker, progress)
+        run(agent, problem, kind, feedback, tracker, progress)
         release(agent)
         release(problem)
 

@@ -1,8 +1,10 @@
 """Attributes and methods: of `self`, of generators, and of arrays and lists."""
 
+import operator
 from functools import partial
 
 from numba import types
+from numba.core import cgutils
 from numba.core.registry import cpu_target
 
 from gym_bandits.engines.compiled import known, lists
@@ -10,6 +12,7 @@ from gym_bandits.engines.compiled.refusing import Refusal, Unsupported
 from gym_bandits.engines.compiled.sfc64 import RNG
 from gym_bandits.engines.compiled.state import State, WidenedError
 from gym_bandits.engines.compiled.values import (
+    INT,
     UNKNOWN,
     Code,
     Kinds,
@@ -67,6 +70,8 @@ def method(checked: bool, name: str, owner: Value, /, *args: Value, **keywords: 
         if name not in kind.methods:
             raise _missing(kind, name)
         return called(f"self.{name}", partial(kind.methods[name], owner), args, keywords)
+    if name == "item" and isinstance(kind, types.Array) and kind.ndim == len(args) == 1:
+        return _item(checked, owner, args[0])
     if kind != RNG and not checked:
         return numba_method(name, owner, *args)
     methods = known.METHODS.get(type(kind), {})
@@ -76,14 +81,30 @@ def method(checked: bool, name: str, owner: Value, /, *args: Value, **keywords: 
     return called(f".{name}()", partial(methods[name], owner), args, keywords)
 
 
+def _item(checked: bool, array: Value, index: Value) -> Value:
+    """`array.item(i)`, which in Python is the quickest way to read a number."""
+    dtype = array.type.dtype
+    if checked:
+        python = {types.Float: float, types.Integer: int, types.Boolean: bool}[type(dtype)]
+        return known.FUNCTIONS[id(python)](known.OPERATORS[operator.getitem](array, index))
+
+    def emit(site: Site) -> Code:
+        context, builder = site.context, site.builder
+        view = context.make_array(array.type)(context, builder, site[array])
+        place = cgutils.get_item_pointer(
+            context, builder, array.type, view, [site.cast(index, INT)]
+        )
+        return context.unpack_value(builder, dtype, place)
+
+    return Value(dtype, emit)
+
+
 def store(name: str, owner: Value, value: Value) -> Value:
     state = owner.type
     if not isinstance(state, State):
         raise Refusal(f"it sets .{name} of a class or a module, which would outlive the run")
-    if name in state.getters or name in state.constants or name in state.fixed:
-        raise Unsupported(
-            f"setting self.{name} does not compile: it {state.fixed.get(name, 'is a property')}"
-        )
+    if name in state.getters or name in state.constants:
+        raise Unsupported(f"setting self.{name} does not compile: it is a property")
     if name not in state.fields:
         raise _missing(state, name)
     kind, given = state.fields[name], types.unliteral(value.exact_type)

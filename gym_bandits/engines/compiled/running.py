@@ -2,9 +2,10 @@
 
 import contextlib
 import copy
+import math
 import pickle
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any
 
@@ -13,7 +14,8 @@ import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
 
 from bandit_agents import Agent
-from bandit_agents.core import edits
+from bandit_agents.core.comparing import differences
+from bandit_agents.template import Template
 from bandit_common.errors import CannotCompileError
 from bandit_common.global_state import global_states
 from gym_bandits.engines import reachable, streams
@@ -23,8 +25,10 @@ from gym_bandits.engines.compiled.self_test import check_samplers
 from gym_bandits.engines.compiled.sfc64 import WORDS, words_of
 from gym_bandits.engines.compiled.state import WidenedError
 from gym_bandits.engines.compiled.translate import Part, overlap
+from gym_bandits.engines.footprint import Footprint
 from gym_bandits.engines.progress import STOP, Progress, StoppedError, new_progress
 from gym_bandits.engines.streams import AGENT, Seeds
+from gym_bandits.envs.kinds.pulls import Pulls
 
 _PROBLEM_STREAMS = {"rng": streams.PROBLEM, "noise": streams.NOISE, "context_rng": streams.CONTEXT}
 
@@ -36,32 +40,45 @@ class Simulation:
         trusted: Whether all of its code is ours.
     """
 
-    def __init__(self, agent: Any, problem: Any, feedback: Any, tracker: Any) -> None:
-        if not isinstance(agent, Agent):
+    def __init__(
+        self, starts: Template, problem: Any, kind: Pulls, feedback: Any, tracker: Any
+    ) -> None:
+        if not isinstance(starts.agent, Agent):
             raise CannotCompileError("it is not a subclass of Agent")
-        self._template = agent
-        first, second, self._starts_vary = _two_starts(agent)
+        if kind.has_arm_features and getattr(starts.agent, "d", 0) == math.prod(kind.shape or ()):
+            raise CannotCompileError("it takes the features of all arms as one context")
+        self._starts, self._kind = starts, kind
+        first, second, self._starts_vary = _two_starts(starts.agent, self._new_agent)
         feedback = copy.copy(feedback)
         feedback.rng = np.random.default_rng(0)
         with _one_line():
             _refuse_overrides(first)
             check_samplers()
             tracked = Part(tracker, kernel.loop_code().names, {}, varies=True)
-            asked = tracked.code.names
+            timed = Part(feedback, ["hand_over"], {"rng": streams.DELAY})
+            ruled = Part(kind, tracked.code.names | timed.code.names | kernel.loop_code().names, {})
+            asked = tracked.code.names | ruled.code.names
             self._parts = {
                 "agent": Part(
                     first,
-                    asked | {"act", "observe"},
+                    asked,
                     {"rng": AGENT},
                     self._starts_vary,
                     _shared(first, second),
                 ),
-                "problem": Part(problem, asked | {"start", "context", "step"}, _PROBLEM_STREAMS),
-                "feedback": Part(feedback, ["hand_over"], {"rng": streams.DELAY}),
+                "problem": Part(problem, asked | {"start", "next_round", "step"}, _PROBLEM_STREAMS),
+                "kind": ruled,
+                "feedback": timed,
                 "tracker": tracked,
             }
             self._kernel = self._compile(tracker)
         self.trusted = not any(part.checked for part in self._parts.values())
+
+    def _new_agent(self, rng: np.random.Generator) -> Agent:
+        agent: Agent = self._starts.new(rng)
+        kind = self._kind
+        agent._prepare(np.zeros(kind.shape or ()), kind.masks or kind.ranks, kind.size)
+        return agent
 
     def _compile(self, tracker: Any) -> Any:
         def arguments() -> tuple[Any, ...]:
@@ -92,10 +109,10 @@ class Simulation:
         if not self._starts_vary:
             self._play(part.owner, words, tracker, progress)
             return
-        agent = copy.deepcopy(self._template)
         for row in words:
-            agent.reset(seed=(rng := streams.generator(row[AGENT, :4])))
-            if part.layout_of(agent) != part.layout:  # the kernel does not check its arguments
+            agent = self._new_agent(rng := streams.generator(row[AGENT, :4]))
+            alike = all(getattr(agent, n) is None for n, v in part.constants.items() if v is None)
+            if not alike or part.layout_of(agent) != part.layout:  # the kernel checks neither
                 raise CannotCompileError(
                     f"its attributes differ in type from run to run{_at_init(agent)}"
                 )
@@ -115,21 +132,21 @@ class Simulation:
             raise CannotCompileError(f"{reason} ({place})" if place else reason) from error
 
 
-def _two_starts(template: Agent) -> tuple[Agent, Agent, bool]:
+def _two_starts(
+    template: Agent, new: Callable[[np.random.Generator], Agent]
+) -> tuple[Agent, Agent, bool]:
     """Return the agent as two runs would start it, and whether runs may start differently."""
-    code, outside = reachable.code_fingerprint(template), pickle.dumps(global_states())
-    first, second = copy.deepcopy(template), copy.deepcopy(template)
+    before, outside = Footprint(template), pickle.dumps(global_states())
     rng = np.random.default_rng(0)
-    first.reset(seed=rng)
+    first, second = new(rng), new(np.random.default_rng(1))
     varies = rng.random() != np.random.default_rng(0).random()
-    if code is None:
+    if not before.functions:
         return first, second, varies
-    second.reset(seed=np.random.default_rng(1))
     if outside != pickle.dumps(global_states()):
         raise CannotCompileError(f"__init__ uses a global generator, not self.rng{_at_init(first)}")
-    if code != reachable.code_fingerprint(template):
+    if before.changes(Footprint(template)):
         raise CannotCompileError(f"__init__ changes a global or its class{_at_init(first)}")
-    return first, second, varies or bool(edits.differences(first, second))
+    return first, second, varies or bool(differences(first, second))
 
 
 def _shared(first: Agent, second: Agent) -> list[str]:

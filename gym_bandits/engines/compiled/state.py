@@ -33,7 +33,7 @@ class State(types.Type):  # type: ignore[misc]
         fields: The type of each attribute that is in the struct. `kinds` has its kinds.
         constants: The attributes whose values are compiled in.
         methods: An operation for each method. `getters` has one for each property.
-        unfit: Why an attribute cannot be read. `fixed` says why one cannot be set.
+        unfit: Why an attribute cannot be read.
     """
 
     def __init__(self, name: str, fields: dict[str, Type]) -> None:
@@ -43,7 +43,6 @@ class State(types.Type):  # type: ignore[misc]
         self.methods: dict[str, Callable[..., Value]] = {}
         self.getters: dict[str, Callable[..., Value]] = {}
         self.unfit: dict[str, str] = {}
-        self.fixed: dict[str, str] = {}
         super().__init__(name)
 
     def __reduce__(self) -> tuple[Any, ...]:

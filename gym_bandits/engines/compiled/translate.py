@@ -12,7 +12,6 @@ import numpy as np
 from numba import types
 
 from bandit_agents import Agent
-from bandit_agents.core import edits
 from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled.following import Code, digest
 from gym_bandits.engines.compiled.lists import is_list
@@ -67,7 +66,11 @@ class Part:
             for name, value in self.data.items()
             if name not in self.code.stored
             and is_constant(value)
-            and (name not in vars(owner) or (not varies and type(value) in (bool, str)))
+            and (
+                name not in vars(owner)
+                or value is None
+                or (not varies and type(value) in (bool, str))
+            )
         }
         self.layout = self.layout_of(owner)
         self._changing = {
@@ -75,12 +78,11 @@ class Part:
             for name, (kind, _) in self.layout.items()
             if kind != RNG
         }
-        fixed = self._fixed()
         described = [
             (name, str(kind), _sorted(kinds)) for name, (kind, kinds) in self.layout.items()
         ]
         self.key = digest(
-            cls.__name__, self.code.read, described, repr(self.constants), fixed, self.checked
+            cls.__name__, self.code.read, described, repr(self.constants), self.checked
         )
         if self.key not in _STATES:
             _STATES[self.key] = self._new_state(self.layout)
@@ -158,22 +160,13 @@ class Part:
                     self.sharing[name] = other
         return layout
 
-    def _fixed(self) -> dict[str, str]:
-        """Return why attributes that the code sets cannot be set when compiled."""
-        needs_python = isinstance(self.owner, Agent) and edits.needs_python_to_set
-        return {
-            name: "is a parameter that others follow from"
-            for name in sorted(self.code.stored & self.data.keys())
-            if needs_python and needs_python(self.owner, name)
-        }
-
     def _new_state(self, layout: dict[str, tuple[Type, Kinds]]) -> State:
         described = [(str(kind), _sorted(kinds)) for kind, kinds in layout.values()]
         state = State(
             f"State_{digest(self.key, described)}", {n: t for n, (t, _) in layout.items()}
         )
         state.kinds = {name: kinds for name, (_, kinds) in layout.items()}
-        state.constants, state.fixed = self.constants, self._fixed()
+        state.constants = self.constants
         resolve = self.code.resolver(self.checked)
         for name, value in self.members.items():
             if function := self._function_for(name):

@@ -37,7 +37,9 @@ class RegretTracker(Tracker):
         "fixed_arm_regret",
     )
 
-    def __init__(self, runs: int, steps: int, kind: Pulls, score_from: int = 0, kept: int = 0) -> None:
+    def __init__(
+        self, runs: int, steps: int, kind: Pulls, score_from: int = 0, kept: int = 0
+    ) -> None:
         self.width = point_width(steps)
         self.score_from = min(score_from, steps - 1)  # a probe may be shorter than the warm-up
         self.points = math.ceil(steps / self.width)

@@ -15,8 +15,8 @@ class Duels(Pulls):
     picks = "pairs of arms"
     stand_ins: ClassVar[dict[str, str]] = {"random": "random-duel"}
     learner_note = (
-        "maximises reward, and a duel's reward is not the objective. It learns to pit the best "
-        "arm against the worst, so its regret says little of it."
+        "maximises reward, it learns to pit the best arm against the worst: a duel's reward is "
+        "not the objective that regret measures."
     )
 
     def facts(self) -> dict[str, Any]:

@@ -20,6 +20,7 @@ class Pulls:
     """
 
     picks: ClassVar[str] = "one arm"  # as the agents that fit say of themselves
+    ranks: ClassVar[bool] = False  # whether the agent is asked to rank
     stand_ins: ClassVar[dict[str, str]] = {}  # specs that mean another agent here
     learner_note: ClassVar[str | None] = None
 

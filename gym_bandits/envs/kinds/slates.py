@@ -17,6 +17,7 @@ def _in_place(self: Any) -> Any:
 
 class Slates(Pulls):
     name = "slates"
+    ranks = True
 
     def __init__(self, k: int, size: int, **offer: Any) -> None:
         super().__init__(k, size, **offer)
@@ -31,8 +32,8 @@ class Slates(Pulls):
     def why_unfit(self, agent: Any) -> str | None:
         """`act` and `observe` are for one arm, so a class that writes its own must write both."""
         for single, several in (("act", "rank"), ("observe", "observe_slate")):
-            owner = next(c for c in type(agent).__mro__ if vars(c).keys() & {single, several})
-            if several not in vars(owner):
+            owners = [c for c in type(agent).__mro__ if vars(c).keys() & {single, several}]
+            if not owners or several not in vars(owners[0]):
                 return f"it defines {single} but not {several}, which slates need"
         return None
 

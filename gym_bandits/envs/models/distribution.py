@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
-from gym_bandits.envs.arms import Arms
 from bandit_common.arrays import Floats
+from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.guards import valid_reward
 from gym_bandits.envs.sharing import Shared
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
-from gym_bandits.envs.contextual import ContextualArms
 from bandit_common.arrays import Floats
+from gym_bandits.envs.contextual import ContextualArms
 
 SAFE, POOR, RICH, NOISE_STD = 1.2, 1.0, 50.0, 0.05
 
