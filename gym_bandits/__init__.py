@@ -14,10 +14,10 @@ from gym_bandits.envs.table import register as _register
 
 if TYPE_CHECKING:
     from gym_bandits.animation import animate
-    from gym_bandits.data.allocation import allocate
-    from gym_bandits.data.environment import env_from_data
-    from gym_bandits.data.evaluation import evaluate
-    from gym_bandits.data.replaying import replay
+    from gym_bandits.data.advice.allocation import allocate
+    from gym_bandits.data.advice.environment import env_from_data
+    from gym_bandits.data.logs.evaluation import evaluate
+    from gym_bandits.data.logs.replaying import replay
     from gym_bandits.engines.sb3 import SB3Learner
     from gym_bandits.engines.sb3_presets import sb3_preset
     from gym_bandits.envs.builders import env_from_distributions, env_from_labels
@@ -76,21 +76,21 @@ _HOMES = {
     "SB3Learner": "engines.sb3",
     "Scan": "results.scan",
     "Sweep": "results.sweep",
-    "allocate": "data.allocation",
+    "allocate": "data.advice.allocation",
     "animate": "animation",
     "bayes_optimal_reward": "results.yardsticks",
     "compare": "experiments.comparison",
-    "env_from_data": "data.environment",
+    "env_from_data": "data.advice.environment",
     "env_from_distributions": "envs.builders",
     "env_from_labels": "envs.builders",
-    "evaluate": "data.evaluation",
+    "evaluate": "data.logs.evaluation",
     "identify": "experiments.identification",
     "lai_robbins": "results.yardsticks",
     "load": "results.loading",
     "play": "experiments.playing",
     "plot": "report.figures",
     "plot_posteriors": "report.data_figures",
-    "replay": "data.replaying",
+    "replay": "data.logs.replaying",
     "sb3_preset": "engines.sb3_presets",
     "scan": "experiments.scans",
     "sweep": "experiments.sweeps",

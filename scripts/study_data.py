@@ -15,10 +15,10 @@ import pandas as pd
 import gym_bandits
 from bandit_agents import ContextualAgent, DuellingAgent
 from bandit_agents.core.names import AGENTS
-from gym_bandits.data.beliefs import Beliefs
-from gym_bandits.data.labels import Column
+from gym_bandits.data.advice.beliefs import Beliefs
+from gym_bandits.data.advice.verdict import verdict
+from gym_bandits.data.reading.labels import Column
 from gym_bandits.data.table import Table
-from gym_bandits.data.verdict import verdict
 
 Rng = np.random.Generator
 GAUSSIAN, BERNOULLI = "Bandit10-v0", "Bandit10Bernoulli-v0"

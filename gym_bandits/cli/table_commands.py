@@ -103,7 +103,7 @@ def _pair(text: str, option: str, example: str) -> tuple[str, str]:
 @contextlib.contextmanager
 def _reading(args: Namespace, files: list[Path], *before_files: str) -> Iterator[dict[str, Any]]:
     """Yield the keywords that read the table, and spell out any advice as a whole command."""
-    from gym_bandits.data.reading import TableError, flags
+    from gym_bandits.data.reading.options import TableError, flags
 
     options = given(args, *_READING, "propensity")
     if args.where:
@@ -186,7 +186,7 @@ def evaluate(args: Namespace) -> dict[str, Any]:
 
 def _policy(text: str) -> Any:
     from bandit_agents import Agent
-    from gym_bandits.data.numbers import read_number
+    from gym_bandits.data.reading.numbers import read_number
 
     if text.endswith(".npz"):
         return Agent.load(text)

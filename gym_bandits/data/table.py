@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from bandit_agents.numerics.selection import Floats
 from bandit_common.errors import BadArgumentError
-from gym_bandits.data.labels import Column
-from gym_bandits.data.rows import listed
+from gym_bandits.data.reading.labels import Column
+from gym_bandits.data.reading.rows import listed
 
 
 class Cells(NamedTuple):

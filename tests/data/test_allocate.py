@@ -12,9 +12,9 @@ from study_data import revenue, revenue_test, shifting_test, watched_test
 from support import assert_mean
 
 from gym_bandits import allocate, compare, env_from_data
-from gym_bandits.data import allocation, beliefs, verdict
-from gym_bandits.data.reader import read_table
-from gym_bandits.data.reading import Reading
+from gym_bandits.data.advice import allocation, beliefs, verdict
+from gym_bandits.data.reading.options import Reading
+from gym_bandits.data.reading.reader import read_table
 
 
 def totals(trials, successes):

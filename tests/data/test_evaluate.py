@@ -7,8 +7,8 @@ from pytest import approx
 from study_data import evaluated_log, targeted_log
 
 from bandit_agents import ContextualAgent, EpsilonGreedy
-from gym_bandits.data import evaluation
-from gym_bandits.data.evaluation import evaluate
+from gym_bandits.data.logs import evaluation
+from gym_bandits.data.logs.evaluation import evaluate
 
 SMALL = pd.DataFrame(
     {"arm": list("baab"), "reward": [1, 0, 1, 0], "propensity": [0.25, 0.5, 0.8, 0.5]}

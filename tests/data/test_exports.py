@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from gym_bandits.data import cells, pooling, workbooks
-from gym_bandits.data.reader import read_table
-from gym_bandits.data.reading import Reading
+from gym_bandits.data.checks import groups as pooling
+from gym_bandits.data.reading import cells, workbooks
+from gym_bandits.data.reading.options import Reading
+from gym_bandits.data.reading.reader import read_table
 
 TWO = {"A": (900, 30), "B": (800, 45)}
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gym_bandits.data import cells
-from gym_bandits.data.reader import read_table
-from gym_bandits.data.reading import Reading
+from gym_bandits.data.reading import cells
+from gym_bandits.data.reading.options import Reading
+from gym_bandits.data.reading.reader import read_table
 
 CLEAN = "arm,reward\nNA,0.5\n007,1\n日本語,0\nNA,1234.25\n"
 EXPECTED = {"NA": (2, 1234.75), "007": (1, 1), "日本語": (1, 0)}

@@ -11,15 +11,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandit_common.errors import BadArgumentError
-from gym_bandits.data import cells, misreadings
-from gym_bandits.data import vocabulary as usual
-from gym_bandits.data.columns import FILE, Header
-from gym_bandits.data.labels import MAX_LABELS, Column, Labels, Names
-from gym_bandits.data.numbers import KINDS, Numbers, Signs, holds_text
-from gym_bandits.data.reading import Data, Reading, Source, TableError
-from gym_bandits.data.rows import Sieve, listed, melted, wide_arms
+from gym_bandits.data.checks import misreadings
+from gym_bandits.data.reading import cells
+from gym_bandits.data.reading import vocabulary as usual
+from gym_bandits.data.reading.columns import FILE, Header
+from gym_bandits.data.reading.labels import MAX_LABELS, Column, Labels, Names
+from gym_bandits.data.reading.numbers import KINDS, Numbers, Signs, holds_text
+from gym_bandits.data.reading.options import Data, Reading, Source, TableError
+from gym_bandits.data.reading.rows import Sieve, listed, melted, wide_arms
+from gym_bandits.data.reading.vocabulary import gist, key
 from gym_bandits.data.table import Table
-from gym_bandits.data.vocabulary import gist, key
 
 MAX_ROWS = 50_000_000
 MAX_FEATURE_CELLS = 500_000_000

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.numerics.selection import Floats
-from gym_bandits.data.environment import as_rewards, reward_model
+from gym_bandits.data.advice.environment import as_rewards, reward_model
 from gym_bandits.data.table import Table
 from gym_bandits.engines.streams import AGENT, PROBLEM, Seeds, generator, run_seeds, words_of
 from gym_bandits.engines.testbed import Testbed

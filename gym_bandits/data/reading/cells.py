@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gym_bandits.data import workbooks
-from gym_bandits.data.columns import Header, Rows, find_header
-from gym_bandits.data.numbers import any_number
-from gym_bandits.data.reading import Reading, Source, TableError
+from gym_bandits.data.reading import workbooks
+from gym_bandits.data.reading.columns import Header, Rows, find_header
+from gym_bandits.data.reading.numbers import any_number
+from gym_bandits.data.reading.options import Reading, Source, TableError
 
 MAX_FILE_BYTES = 2_000_000_000
 SEPARATORS = ",;\t|"

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from gym_bandits.data import posteriors
-from gym_bandits.data.environment import as_rewards
+from gym_bandits.data.advice.environment import as_rewards
 from gym_bandits.data.table import Table
 
 Passes = dict[str, Any]  # each column of `ReplayTracker`, with a value for each pass

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from gym_bandits.data.reading import TableError
+from gym_bandits.data.reading.options import TableError
 
 # The layout needs all cells in memory at once. A larger file is a plain export.
 _LARGEST_WITH_LAYOUT = 5_000_000

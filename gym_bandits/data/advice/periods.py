@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from bandit_agents.numerics.selection import Floats
-from gym_bandits.data.rows import listed
+from gym_bandits.data.reading.rows import listed
 from gym_bandits.data.table import Cells, Table, ratio
 
 MAX_ARMS, MAX_CELLS = 1_000, 5_000_000

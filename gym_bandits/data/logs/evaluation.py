@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from bandit_agents.numerics.selection import Floats
-from gym_bandits.data import log_checks, posteriors
-from gym_bandits.data.policies import UNIFORM, Policy, policy_of
-from gym_bandits.data.predictions import RewardModel
-from gym_bandits.data.reader import read_table
-from gym_bandits.data.reading import Data, Reading, column_list
-from gym_bandits.data.rows import listed
+from gym_bandits.data import posteriors
+from gym_bandits.data.logs import checks as log_checks
+from gym_bandits.data.logs.policies import UNIFORM, Policy, policy_of
+from gym_bandits.data.logs.predictions import RewardModel
+from gym_bandits.data.reading.options import Data, Reading, column_list
+from gym_bandits.data.reading.reader import read_table
+from gym_bandits.data.reading.rows import listed
 from gym_bandits.data.table import Table
 
 _BLOCK_CELLS = 500_000

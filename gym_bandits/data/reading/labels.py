@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
-from gym_bandits.data import vocabulary as usual
-from gym_bandits.data.numbers import any_number, distinct
-from gym_bandits.data.reading import TableError
+from gym_bandits.data.reading import vocabulary as usual
+from gym_bandits.data.reading.numbers import any_number, distinct
+from gym_bandits.data.reading.options import TableError
 
 MAX_LABELS = 20_000
 

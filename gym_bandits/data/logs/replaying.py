@@ -10,11 +10,12 @@ import pandas as pd
 from bandit_agents import Agent
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
-from gym_bandits.data import log_checks, pooling
-from gym_bandits.data.logged import LogTestbed
-from gym_bandits.data.reader import read_table
-from gym_bandits.data.reading import Data, Reading, column_list
-from gym_bandits.data.replay_scores import Scorer
+from gym_bandits.data.checks import groups as pooling
+from gym_bandits.data.logs import checks as log_checks
+from gym_bandits.data.logs.logged import LogTestbed
+from gym_bandits.data.logs.scores import Scorer
+from gym_bandits.data.reading.options import Data, Reading, column_list
+from gym_bandits.data.reading.reader import read_table
 from gym_bandits.data.table import Table
 from gym_bandits.engines.contenders import Agents, contender, labelled
 from gym_bandits.engines.jobs import ENGINES, FinishedRuns, Job

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gym_bandits.data import vocabulary as usual
-from gym_bandits.data.columns import Header
-from gym_bandits.data.labels import DATE
-from gym_bandits.data.numbers import NOTHING, distinct, holds_text
-from gym_bandits.data.reading import Reading, TableError
-from gym_bandits.data.vocabulary import gist, key
+from gym_bandits.data.reading import vocabulary as usual
+from gym_bandits.data.reading.columns import Header
+from gym_bandits.data.reading.labels import DATE
+from gym_bandits.data.reading.numbers import NOTHING, distinct, holds_text
+from gym_bandits.data.reading.options import Reading, TableError
+from gym_bandits.data.reading.vocabulary import gist, key
 
 Mask = NDArray[np.bool_]
 

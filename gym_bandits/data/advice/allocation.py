@@ -9,11 +9,11 @@ import pandas as pd
 
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
-from gym_bandits.data import pooling
-from gym_bandits.data.beliefs import Beliefs
-from gym_bandits.data.reader import read_table
-from gym_bandits.data.reading import Data, Reading
-from gym_bandits.data.verdict import verdict
+from gym_bandits.data.advice.beliefs import Beliefs
+from gym_bandits.data.advice.verdict import verdict
+from gym_bandits.data.checks import groups as pooling
+from gym_bandits.data.reading.options import Data, Reading
+from gym_bandits.data.reading.reader import read_table
 
 _FEW = 10  # trials, on which no arm is cut off
 _LIFT_DRAWS, _LIFT_BUDGET = 40_000, 20_000_000

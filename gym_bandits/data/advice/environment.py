@@ -11,10 +11,10 @@ from gymnasium.envs.registration import EnvSpec
 
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
-from gym_bandits.data import pooling
-from gym_bandits.data.beliefs import Beliefs
-from gym_bandits.data.reader import read_table
-from gym_bandits.data.reading import Data, Reading
+from gym_bandits.data.advice.beliefs import Beliefs
+from gym_bandits.data.checks import groups as pooling
+from gym_bandits.data.reading.options import Data, Reading
+from gym_bandits.data.reading.reader import read_table
 from gym_bandits.data.table import Table
 from gym_bandits.engines.gym_problem import Env
 from gym_bandits.envs.table import ENTRY_POINT

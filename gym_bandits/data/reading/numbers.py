@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
-from gym_bandits.data.reading import TableError
+from gym_bandits.data.reading.options import TableError
 
 MAX_TRIALS = 10**12
 NOTHING = ("", *"NA N/A n/a #N/A NaN nan null NULL None - -- – —".split())  # noqa: SIM905

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandit_agents.numerics.selection import Floats
-from gym_bandits.data import periods, posteriors
-from gym_bandits.data.rows import listed
+from gym_bandits.data import posteriors
+from gym_bandits.data.advice import periods
+from gym_bandits.data.reading.rows import listed
 from gym_bandits.data.table import Table, ratio
 
 SURE = 0.95

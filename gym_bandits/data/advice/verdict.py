@@ -12,8 +12,8 @@ import numpy as np
 from scipy import special, stats
 
 from bandit_agents.numerics.selection import Floats
-from gym_bandits.data.beliefs import Beliefs
-from gym_bandits.data.rows import listed
+from gym_bandits.data.advice.beliefs import Beliefs
+from gym_bandits.data.reading.rows import listed
 from gym_bandits.data.table import Cells, ratio
 
 FALSE_WINNERS = 0.05

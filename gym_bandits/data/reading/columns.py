@@ -5,10 +5,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gym_bandits.data import vocabulary as usual
-from gym_bandits.data.numbers import any_number
-from gym_bandits.data.reading import Reading, TableError
-from gym_bandits.data.vocabulary import gist, key
+from gym_bandits.data.reading import vocabulary as usual
+from gym_bandits.data.reading.numbers import any_number
+from gym_bandits.data.reading.options import Reading, TableError
+from gym_bandits.data.reading.vocabulary import gist, key
 
 FILE = "file"  # a column that is added when several files are read
 

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from bandit_agents.numerics.selection import Floats
-from gym_bandits.data import vocabulary as usual
-from gym_bandits.data.columns import FILE
-from gym_bandits.data.labels import Column
-from gym_bandits.data.reading import Reading, TableError, flags
-from gym_bandits.data.rows import listed
+from gym_bandits.data.reading import vocabulary as usual
+from gym_bandits.data.reading.columns import FILE
+from gym_bandits.data.reading.labels import Column
+from gym_bandits.data.reading.options import Reading, TableError, flags
+from gym_bandits.data.reading.rows import listed
+from gym_bandits.data.reading.vocabulary import gist, key
 from gym_bandits.data.table import Table
-from gym_bandits.data.vocabulary import gist, key
 
 _CROWD = 20  # a typical cell this large counts visitors, and not what one visitor did
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from scipy import special, stats
 
-from gym_bandits.data.labels import as_times
+from gym_bandits.data.reading.labels import as_times
+from gym_bandits.data.reading.vocabulary import gist
 from gym_bandits.data.table import Table
-from gym_bandits.data.vocabulary import gist
 
 _FALSE_ALARM = 1e-4  # the chance of refusing a good log, for each test
 _NEGLIGIBLE = 0.05  # Cohen's w: a split of 52.5 to 47.5

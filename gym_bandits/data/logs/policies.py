@@ -10,7 +10,7 @@ from bandit_agents import Agent
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
-from gym_bandits.data.rows import listed
+from gym_bandits.data.reading.rows import listed
 from gym_bandits.data.table import Table
 
 UNIFORM = "uniform"

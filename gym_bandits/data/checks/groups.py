@@ -5,14 +5,14 @@ import pandas as pd
 from scipy import stats
 
 from bandit_agents.numerics.selection import Floats
-from gym_bandits.data import vocabulary as usual
-from gym_bandits.data.labels import Column, as_times
-from gym_bandits.data.misreadings import where_flag
-from gym_bandits.data.numbers import any_number
-from gym_bandits.data.reading import flags
-from gym_bandits.data.rows import listed
+from gym_bandits.data.checks.misreadings import where_flag
+from gym_bandits.data.reading import vocabulary as usual
+from gym_bandits.data.reading.labels import Column, as_times
+from gym_bandits.data.reading.numbers import any_number
+from gym_bandits.data.reading.options import flags
+from gym_bandits.data.reading.rows import listed
+from gym_bandits.data.reading.vocabulary import gist, key
 from gym_bandits.data.table import Cells, Table, ratio
-from gym_bandits.data.vocabulary import gist, key
 
 _FALSE_ALARM = 1e-4  # of a shifting split, or a shifting level
 _REVERSAL = 0.025  # a bound reached only if the arms are equal in all groups but one

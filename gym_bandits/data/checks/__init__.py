@@ -1,0 +1,1 @@
+"""From a `Table` as it was read to the trials that it stands for, or to a doubt."""

@@ -1,0 +1,1 @@
+"""Scoring policies and agents on a log of events."""
