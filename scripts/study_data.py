@@ -17,8 +17,7 @@ from bandit_agents import ContextualAgent, DuellingAgent
 from bandit_agents.core.names import AGENTS
 from gym_bandits.data.advice.beliefs import Beliefs
 from gym_bandits.data.advice.verdict import verdict
-from gym_bandits.data.reading.labels import Column
-from gym_bandits.data.table import Table
+from gym_bandits.data.table import Column, Table
 
 Rng = np.random.Generator
 GAUSSIAN, BERNOULLI = "Bandit10-v0", "Bandit10Bernoulli-v0"

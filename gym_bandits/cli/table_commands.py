@@ -1,6 +1,7 @@
 """The commands and options that read a table. Nothing heavy is imported until one runs."""
 
 import contextlib
+import re
 import shlex
 import sys
 import warnings
@@ -20,20 +21,36 @@ _COLUMN = {"metavar": "COLUMN"}
 _FLAG = {"action": "store_true", "default": None}
 _READING: dict[str, tuple[str, dict[str, Any]]] = {
     "arm": ("the column that names the arm", _COLUMN),
-    "reward": ("the column of each event's reward", _COLUMN),
+    "reward": ("the column of each event's reward, or a pair such as event=purchase", _COLUMN),
     "trials": ("the column of trials, in a table of totals", _COLUMN),
     "successes": ("the column of successes, in a table of totals", _COLUMN),
+    "mean": ("the column of means, in a table of totals", _COLUMN),
+    "std": ("the column of their standard deviations", _COLUMN),
+    "value": ("the column that says what a success is worth", _COLUMN),
+    "person": ("the column of people's ids, or none to make each row a trial", _COLUMN),
+    "totals": ("whether each row includes the earlier ones", {"choices": ["running", "separate"]}),
+    "split": ("the planned shares (default: even)", {"metavar": "ARM=SHARE,..."}),
     "wide": ("each column is an arm", _FLAG),
-    "period": ("compare the arms within each value of this column", _COLUMN),
+    "period": ("compare the arms within each value of this column (default: the dates)", _COLUMN),
     "where": ("keep these rows; may be repeated", {"metavar": "COLUMN=VALUE", "action": "append"}),
     "missing": ("read an empty cell as zero, or drop its row", {"choices": ["zero", "drop"]}),
     "lower_is_better": ("as for bounces, costs or waiting times", _FLAG),
     "decimal": (". or , if the numbers could be either", {"metavar": "MARK"}),
     "encoding": ("such as utf-16 or cp1252 (default: utf-8)", {"metavar": "NAME"}),
 }
-_NOT_FOR_LOGS = ("trials", "successes", "period")
+_NOT_FOR_LOGS = ("trials", "successes", "mean", "std", "totals", "split", "period")
 # These are repeated in the command that an error suggests.
-_OWN = ("agent", "policy", "propensity", "features", "arms", "control", "min_share", "batch")
+_OWN = (
+    "agent",
+    "policy",
+    "propensity",
+    "features",
+    "arms",
+    "available",
+    "control",
+    "min_share",
+    "batch",
+)
 
 
 def add_commands(command: Callable[..., Parser]) -> None:
@@ -44,7 +61,12 @@ def add_commands(command: Callable[..., Parser]) -> None:
     add("file", type=Path, nargs="+", metavar="FILE", help="events or totals, or one for each arm")
     add("--batch", type=int, metavar="N", help="the size of the batch (default: 1000)")
     add("--control", metavar="ARM", help="show each arm's lift over this one")
-    add("--min-share", type=float, metavar="SHARE", help="the least for any arm, such as 0.05")
+    add(
+        "--min-share",
+        type=float,
+        metavar="SHARE",
+        help="split by Thompson sampling alone, with at least this for each arm",
+    )
     add("--figure", type=Path, metavar="FILE", help="draw the posteriors to a png, svg or pdf")
     add("--overwrite", action="store_true", help="replace an earlier figure")
     _add_reading(sub)
@@ -63,6 +85,11 @@ def add_commands(command: Callable[..., Parser]) -> None:
         "policy's probability of each row's arm, or a saved agent's .npz file",
     )
     sub.add_argument("--arms", metavar="A,B,...", help="the arms that an agent's actions mean")
+    sub.add_argument(
+        "--available",
+        metavar="A,B,...",
+        help="for each arm in order, a column that is 1 where it was available",
+    )
     _add_log(sub)
     _add_reading(sub, without=(*_NOT_FOR_LOGS, "wide"))
 
@@ -88,9 +115,18 @@ def _add_log(parser: Parser) -> None:
 
 def _add_reading(parser: Parser, without: tuple[str, ...] = ()) -> None:
     group = parser.add_argument_group("reading a table")
+    direction = group.add_mutually_exclusive_group()
     for name, (about, settings) in _READING.items():
         if name not in without:
-            group.add_argument(f"--{name.replace('_', '-')}", help=about, **settings)
+            add = (direction if name == "lower_is_better" else group).add_argument
+            add(f"--{name.replace('_', '-')}", help=about, **settings)
+    direction.add_argument(
+        "--higher-is-better",
+        dest="lower_is_better",
+        action="store_false",
+        default=None,
+        help="for an outcome whose name suggests otherwise",
+    )
 
 
 def _pair(text: str, option: str, example: str) -> tuple[str, str]:
@@ -111,7 +147,9 @@ def _reading(args: Namespace, files: list[Path], *before_files: str) -> Iterator
         for name, value in (_pair(text, "--where", "test=banner") for text in args.where):
             options["where"].setdefault(name, []).append(value)
     if vars(args).get("features"):
-        options["features"] = [name.strip() for name in ",".join(args.features).split(",")]
+        options["features"] = _names(",".join(args.features))
+    if "split" in options:
+        options["split"] = _shares(args.split, "--split")
     try:
         with contextlib.redirect_stdout(sys.stderr if args.json else sys.stdout):
             yield options
@@ -120,7 +158,8 @@ def _reading(args: Namespace, files: list[Path], *before_files: str) -> Iterator
             raise
         kept = given(args, *_READING, *_OWN)
         if error.remedy.keys() & {"reward", "trials", "wide"}:  # another layout
-            kept = {n: v for n, v in kept.items() if n not in ("reward", "trials", "successes")}
+            layout = ("reward", "trials", "successes", "mean", "std")
+            kept = {name: value for name, value in kept.items() if name not in layout}
         words = [args.command, *before_files, *map(str, files)]
         command = f"gym-bandits {shlex.join(words)} {flags(kept | error.remedy)}"
         raise ValueError(f"{error.cause}. Try: {command}") from error
@@ -130,7 +169,8 @@ def environment_from(args: Namespace) -> Any:
     """Return the environment for --data, or None without it."""
     if args.data is None:
         if options := given(args, *_READING):
-            raise ValueError(f"--{next(iter(options)).replace('_', '-')} goes with --data")
+            name = "higher_is_better" if args.lower_is_better is False else next(iter(options))
+            raise ValueError(f"--{name.replace('_', '-')} goes with --data")
         return None
     quiet = warnings.catch_warnings(action="ignore", category=UserWarning)  # the notes repeat them
     with _reading(args, args.data, "--data") as options, quiet:
@@ -175,10 +215,10 @@ def replay(args: Namespace) -> dict[str, Any]:
 def evaluate(args: Namespace) -> dict[str, Any]:
     from gym_bandits.report import data_tables
 
-    arms = args.arms and [name.strip() for name in args.arms.split(",")]
     with _reading(args, args.file) as options:
         policy = _policy(args.policy or "uniform")
-        scores = gym_bandits.evaluate(args.file, policy, arms=arms, **options)
+        options |= {name: _names(text) for name, text in given(args, "arms", "available").items()}
+        scores = gym_bandits.evaluate(args.file, policy, **options)
     if not args.json:
         print(data_tables.evaluation_text(scores))
     return data_tables.frame_object("estimates", scores.reset_index(names="name"))
@@ -186,16 +226,23 @@ def evaluate(args: Namespace) -> dict[str, Any]:
 
 def _policy(text: str) -> Any:
     from bandit_agents import Agent
-    from gym_bandits.data.reading.numbers import read_number
 
     if text.endswith(".npz"):
         return Agent.load(text)
-    if "=" not in text:
-        return text
-    pairs = [item.rpartition("=") for item in text.split(",")]
-    shares = {name.strip(): read_number(share, ".") for name, _, share in pairs}
-    if len(shares) < len(pairs) or "" in shares:
-        raise ValueError(f"--policy takes each arm's share once, as in A=0.2,B=0.8, not {text!r}")
+    return _shares(text, "--policy") if "=" in text else text
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _shares(text: str, option: str) -> dict[str, float]:
+    from gym_bandits.data.reading.numbers import read_number
+
+    pairs = re.findall(r"(.+?)=([^,=]*)(?:,|$)", text)  # an arm's name may hold a comma
+    shares = {name.strip(): read_number(share, ".") for name, share in pairs}
+    if len(shares) < len(pairs) or "" in shares or ",".join(map("=".join, pairs)) != text:
+        raise ValueError(f"{option} takes each arm's share once, as in A=0.2,B=0.8, not {text!r}")
     return shares
 
 

@@ -2,17 +2,46 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bandit_agents.numerics.selection import Floats
 from bandit_common.errors import BadArgumentError
-from gym_bandits.data.reading.labels import Column
-from gym_bandits.data.reading.rows import listed
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    shown = [f"{name!r:.60}" for name in names]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if shown[most:] else "")
+
+
+def ratio(above: Any, below: Any) -> Floats:
+    """Divide, with 0 for anything over 0."""
+    zeros = np.zeros(np.broadcast(above, below).shape)
+    return np.asarray(np.divide(above, below, out=zeros, where=below != 0))
+
+
+class Column(NamedTuple):
+    """A column that plays no part. Timestamps are coarsened to days or hours."""
+
+    name: str
+    labels: list[str]  # empty if there are too many
+    codes: NDArray[Any]
+    sample: list[str]  # evenly spaced cells, in their order
+    dated: bool = False  # its cells are dates
+    is_time: bool = False  # by its cells or by its name
+
+    def take(self, rows: Any) -> "Column":
+        if not self.labels:
+            return self
+        codes, kept = pd.factorize(self.codes[rows])
+        labels = [self.labels[i] for i in kept]
+        return self._replace(labels=labels, codes=codes.astype(self.codes.dtype))
 
 
 class Cells(NamedTuple):
@@ -35,37 +64,64 @@ class Cells(NamedTuple):
         return Cells(*(values[:, arms] for values in self))
 
 
-def ratio(above: Any, below: Any) -> Floats:
-    """Divide, with 0 for anything over 0."""
-    zeros = np.zeros(np.broadcast(above, below).shape)
-    return np.asarray(np.divide(above, below, out=zeros, where=below != 0))
+class Rival(NamedTuple):
+    """Another fair reading of a table, which matters if it gives another verdict."""
+
+    changes: dict[str, Any]  # to the `Reading`
+    question: str  # with what settles it
+    remedy: dict[str, Any] | None = None  # if there is one, the table is refused and not doubted
 
 
 @dataclass
 class Table:
-    """The arrays have an entry for each row, in the order read."""
+    """The arrays have an entry for each row."""
 
     source: str
     names: list[str]
     columns: dict[str, str]  # the name of the column that plays each part
     arms: NDArray[np.int32]
-    rewards: Floats  # in a table of totals, the successes
+    rewards: Floats  # in a table of totals, each row's sum
     sizes: Floats | None = None  # the trials of each row, in a table of totals
-    lower_is_better: bool = False
-    others: list[Column] = field(default_factory=list)
-    period: Column | None = None
+    squares: Floats | None = None  # the squared deviations within each row, in totals of amounts
+    prices: Floats | None = None  # what a success is worth, in totals that say so
+    people: NDArray[np.uint64] | None = None  # a hash of each row's id, or 0 if it has none
     propensities: Floats | None = None
     policy: Floats | None = None
     features: NDArray[np.float32] | None = None
+    available: NDArray[np.bool_] | None = None
+    others: list[Column] = field(default_factory=list)
+    period: Column | None = None
+    outcome: str = "reward"  # what `rewards` measures, in the table's words
+    lower_is_better: bool = False
     notes: list[str] = field(default_factory=list)
-    in_doubt: bool = False  # a warning says that the rows may not mean what they were read as
+    doubts: list[str] = field(default_factory=list)  # why rows may not mean what they were read as
+    rivals: list[Rival] = field(default_factory=list)
 
     def warn(self, warning: str) -> None:
         self.notes.append(f"Warning: {warning}")
 
     def doubt(self, warning: str) -> None:
         self.warn(warning)
-        self.in_doubt = True
+        self.doubts.append(warning)
+
+    def refuse_if_in_doubt(self) -> None:
+        if self.doubts:
+            raise ValueError(f"{self.source}: {' Also, '.join(self.doubts)}")
+
+    def take(self, rows: Any) -> "Table":
+        """Keep these rows, and number their arms in the order in which they first appear."""
+        arrays: dict[str, Any] = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        arms, kept = pd.factorize(arrays.pop("arms"))
+        return replace(
+            self,
+            names=[self.names[i] for i in kept],
+            arms=arms.astype(np.int32),
+            others=[column.take(rows) for column in self.others],
+            period=self.period.take(rows) if self.period else None,
+            **arrays,
+        )
 
     def number_of(self, name: object, role: str) -> int:
         text = unicodedata.normalize("NFC", str(name).strip())
@@ -85,17 +141,28 @@ class Table:
         return numbers if len(set(numbers)) == len(numbers) else None
 
     @property
-    def outcome(self) -> str:
-        """The name of the column that `rewards` came from."""
-        return self.columns.get("successes") or self.columns["reward"]
-
-    @property
     def sign(self) -> int:
         return -1 if self.lower_is_better else 1
 
+    @property
+    def goal(self) -> str:
+        return f"{self.outcome} ({'lower' if self.lower_is_better else 'higher'} is better)"
+
+    @property
+    def mirror(self) -> float:
+        """Where lower is better, a reward is this minus the outcome, so 0 to 1 stays in range."""
+        events_in_range = self.sizes is None and 0 <= self.rewards.min() <= self.rewards.max() <= 1
+        return float(self.binary or events_in_range)
+
+    def as_rewards(self, outcomes: Floats) -> Floats:
+        """Turn outcomes into rewards, or rewards back into outcomes."""
+        return self.mirror - outcomes if self.lower_is_better else outcomes
+
     @cached_property
     def binary(self) -> bool:
-        return self.sizes is not None or bool(((self.rewards == 0) | (self.rewards == 1)).all())
+        if self.sizes is not None:
+            return self.squares is None
+        return bool(((self.rewards == 0) | (self.rewards == 1)).all())
 
     @cached_property
     def totals(self) -> Cells:
@@ -120,5 +187,8 @@ class Table:
         if self.binary:
             return Cells(trials, sums, sums * (1 - ratio(sums, trials)))
         deviations = ratio(sums, trials).ravel()[cell]
+        if self.sizes is not None:
+            between = self.sizes * (deviations - ratio(self.rewards, self.sizes)) ** 2
+            return Cells(trials, sums, added(between) + added(self.squares))
         deviations -= self.rewards
         return Cells(trials, sums, added(np.square(deviations, out=deviations)))

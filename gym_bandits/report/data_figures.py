@@ -37,8 +37,7 @@ def plot_posteriors(arms: pd.DataFrame, ax: Axes | None = None) -> Figure:
         lines += ax.plot(x, height, markevery=[int(height.argmax())], **look(i))
         ax.fill_between(x, height, color=look(i)["color"], alpha=0.15)
         labels.append(f"{short(name, 30)}: {chance(chances[name])}")
-    direction = " (lower is better)" if arms.attrs["lower_is_better"] else ""
-    tidy(ax, f"true mean{direction}", "posterior density, scaled to its peak")
+    tidy(ax, "true mean", "posterior density, scaled to its peak")
     ax.set_ylim(bottom=0)
     ax.set_title(wrapped(arms.attrs["verdict"], _SIZE[0] - 2), loc="left", parse_math=False)
     legend = ax.legend(
@@ -51,8 +50,8 @@ def plot_posteriors(arms: pd.DataFrame, ax: Axes | None = None) -> Figure:
     )
     for text in legend.get_texts():
         text.set_parse_math(False)
-    figure = ax.get_figure(root=True)
-    assert figure is not None
+    figure = ax.figure.figure  # the whole figure, also from a subfigure
+    assert isinstance(figure, Figure)
     return figure
 
 

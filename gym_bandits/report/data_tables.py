@@ -33,7 +33,8 @@ def _size(frame: pd.DataFrame, column: str) -> float:
 
 
 def _direction(frame: pd.DataFrame) -> str:
-    return " Lower is better." if frame.attrs["lower_is_better"] else ""
+    better = "lower" if frame.attrs["lower_is_better"] else "higher"
+    return f" The outcome is {frame.attrs['outcome']} ({better} is better)."
 
 
 def replay_text(scores: pd.DataFrame) -> str:
@@ -92,9 +93,8 @@ def allocation_text(arms: pd.DataFrame) -> str:
         | {"chance of being best": chance(row["p_best"]), "next batch": f"{row['next_batch']:,}"}
         for row in arms.sort_values(["next_batch", "p_best"], ascending=False).to_dict("records")
     ]
-    how = "evenly while the table is in doubt" if arms.attrs["in_doubt"] else "by Thompson sampling"
     key = (
-        f"The next {arms['next_batch'].sum():,} trials are split {how}."
-        f"{_direction(arms)} Stop on the verdict alone: chances and intervals hold for one look."
+        arms.attrs["advice"]
+        + " Stop on the verdict alone: chances and intervals hold for one look."
     )
     return as_text([Section(arms.attrs["verdict"], rows, [key, *arms.attrs["notes"]])])

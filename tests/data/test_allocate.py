@@ -29,10 +29,12 @@ def test_totals_make_a_named_environment():
     check_env(env.unwrapped)
     assert env.unwrapped.arm_names == ("A", "B") and env.unwrapped.means.tolist() == [0.02, 0.05]
     result = compare(env, ["random", "auto"], runs=300, workers=1)
-    best, even = result.rows()
+    best = result.rows()[0]
     assert result.setup["steps"] == 4_000 and best["settled"] > 0.9
-    assert abs(even["gain_over_even_split"]) < 2 * even["gain_over_even_split_ci"]
-    assert_mean(result["auto"].total_reward - 4_000 * 0.035, best["gain_over_even_split"])
+    assert_mean(result["random"].gain, 0)
+    assert_mean(
+        result["auto"].total_reward - result["random"].total_reward, best["gain_over_even_split"]
+    )
 
 
 def test_events_are_resampled():
@@ -62,7 +64,6 @@ def test_chances_of_being_best_against_integration():
         assert arms["p_best"][i] == approx(exact, abs=4 * 0.5 / math.sqrt(200_000))
     assert arms["mean"].tolist() == list(successes / trials) and arms["next_batch"].sum() == 101
     assert (arms["low"][0], arms["high"][0]) == approx(posteriors[0].interval(0.95))
-    assert "too thin" in arms.attrs["notes"][0]
 
 
 def test_chances_for_other_rewards_against_the_normal_approximation():
@@ -91,13 +92,13 @@ def few_draws(monkeypatch):
 
 @pytest.mark.parametrize(("trials", "successes"), [(2, 1), (5, 5), (12, 0), (150, 0), (20, 20)])
 def test_a_barely_tried_arm_neither_takes_the_batch_nor_is_cut_off(trials, successes):
-    arms = allocate(totals([15_000, 15_000, trials], [450, 540, successes]))
+    arms = allocate(totals([15_000, 15_000, trials], [450, 540, successes]), min_share=0)
     assert 166 <= arms["next_batch"][2] <= 334 and arms["next_batch"][1] >= 660
     assert "'C' has too few trials" in arms.attrs["notes"][0] and arms.attrs["winner"] is None
 
 
 def test_a_small_arm_with_plain_evidence_speaks_for_itself():
-    arms = allocate(totals([15_000, 200], [450, 60]))
+    arms = allocate(totals([15_000, 200], [450, 60]), split={"A": 75, "B": 1})
     assert (arms.attrs["winner"], arms["next_batch"][1], arms.attrs["notes"]) == ("B", 1_000, [])
 
 
@@ -154,7 +155,7 @@ def test_the_split_adds_up_and_keeps_its_floor(successes, batch, share):
 
 def test_a_floor_takes_from_the_others_in_proportion():
     table = totals([5_000] * 3, [100, 250, 262])
-    free, floored = allocate(table)["next_batch"], allocate(table, min_share=0.1)["next_batch"]
+    free, floored = (allocate(table, min_share=least)["next_batch"] for least in (0, 0.1))
     assert floored.tolist() == approx([100, 0.9 * free[1], 0.9 * free[2]], abs=1)
     with pytest.raises(ValueError, match="at most 1/3"):
         allocate(table, min_share=0.4)
@@ -222,7 +223,8 @@ def test_periods_give_the_mantel_haenszel_difference():
     assert arms["difference"][1] == approx(expected) and arms.attrs["winner"] == "B"
     assert np.diff(env_from_data(weeks, period="week").unwrapped.means) == approx(expected)
     with pytest.raises(ValueError, match="never ran in the same week"):
-        allocate(weeks.iloc[[0, 3]], period="week")
+        env_from_data(weeks.iloc[[0, 3]])
+    assert allocate(weeks.iloc[[0, 3]], split={"A": 9, "B": 5}).attrs["winner"] is None
 
 
 def test_differences_within_periods_are_covered(few_draws):
@@ -242,11 +244,13 @@ def test_a_few_lucky_orders_on_a_small_arm_count_by_their_deviance():
 
 def test_barely_tried_arms_share_at_most_half_of_the_batch():
     table = {"arm": list("ABCDEFG"), "trials": [9_000] + [3] * 6, "successes": [270] + [1] * 6}
-    assert allocate(pd.DataFrame(table))["next_batch"][0] == 500
+    assert allocate(pd.DataFrame(table), min_share=0)["next_batch"][0] == 500
 
 
 def test_alike_periods_change_no_chance_and_no_interval():
     weekly = pd.concat(totals([4_000, 4_000], [200, 230]).assign(week=week) for week in (1, 2))
     columns = ["low", "high", "p_best"]
-    pooled, within = (allocate(weekly, period=by)[columns].to_numpy() for by in (None, "week"))
+    pooled, within = (
+        allocate(t)[columns].to_numpy() for t in (weekly.drop(columns="week"), weekly)
+    )
     assert within == approx(pooled, rel=0.02, abs=0.0005)

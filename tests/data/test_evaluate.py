@@ -62,15 +62,19 @@ def test_an_agents_actions_are_the_arms_of_those_numbers_or_those_listed(log):
     assert evaluate(log[::-1], agent)["estimate"]["ips"] == approx(expected[0])
     named = log.assign(arm=log["arm"].map({0: "z", 1: "y", 2: "x"}))
     assert evaluate(named, agent, arms=list("zyx"))["estimate"].tolist() == approx(expected)
-    assert "were taken for" in evaluate(named, agent).attrs["notes"][0]
+    for unclear in (named, log.assign(arm=log["arm"] + 1)):
+        for policy in (agent, [0.1, 0.1, 0.8]):
+            with pytest.raises(ValueError, match="--arms"):
+                evaluate(unclear, policy)
 
 
-def test_the_model_makes_up_for_wrong_propensities_and_narrows_the_interval(log):
+def test_wrong_propensities_are_refused_and_the_model_narrows_the_interval(log):
     noise = np.random.default_rng(1).normal(0, 0.01, len(log))
     exact = log.assign(reward=np.where(log["arm"] == 0, 0.1 + 0.4 * log["x"], 0) + noise)
-    wrong = evaluate(exact.assign(propensity=1 / 3), 0, features="x")
-    assert wrong["estimate"]["dr"] == approx(0.3, abs=0.005) and wrong["estimate"]["snips"] > 0.35
-    assert "as often as its propensities say" in wrong.attrs["notes"][0]
+    with pytest.raises(ValueError, match="as often as its propensities say"):
+        evaluate(exact.assign(propensity=1 / 3), 0, features="x")
+    with pytest.raises(ValueError, match=r"the weights average 0\.333 and not 1"):
+        evaluate(exact.assign(propensity=1.0))
     right = evaluate(exact, 0, features="x")
     widths = right["high"] - right["low"]
     assert widths["dr"] < widths["snips"] / 2
@@ -122,9 +126,8 @@ def test_faults(policy, options, message):
 
 
 def test_the_self_normalised_interval_is_as_wide_as_the_delta_method_says():
-    """The weights average ½ here, as when the logged propensities are all too large."""
     rng = np.random.default_rng(0)
     arms = rng.integers(2, size=20_000)
-    log = pd.DataFrame({"arm": arms, "reward": rng.normal(10, 1, 20_000), "propensity": 1.0})
+    log = pd.DataFrame({"arm": arms, "reward": rng.normal(10, 1, 20_000), "propensity": 0.5})
     _, low, high = evaluate(log).loc["snips"]
     assert high - low == approx(2 * 1.96 / math.sqrt(20_000), rel=0.03)

@@ -22,6 +22,7 @@ RUNNING = (
 )
 TESTS = "test," + TOTALS + "cart,A,4000,480 cart,B,4000,360 mail,A,30000,600 mail,B,30000,900"
 GAPS = "group,converted A,Y A, A,N A,N B,Y B,Y B, B,N"
+STREAM = "uid,arm,event 1,A,view 2,B,view 3,A,view 1,,order 1,A,order 4,B,view 5,A,view 5,B,order"
 QUICK = "--agent round-robin --runs 2 --engine python --workers 1"
 COMMANDS = {
     "allocate": "allocate t.csv",
@@ -58,8 +59,14 @@ def run(capsys, monkeypatch):
     [
         ("Campaign,Impr.,Clicks A,1000,20 B,2000,50 Total:~Account,4100,170", "", [0.02, 0.025]),
         # B is 0.004 ahead in each week, and the two average 824/20,000 at a split of 7 to 3.
-        (WEEKS, "--period week", [0.04, 0.044]),
+        (WEEKS, "", [0.04, 0.044]),
         (RUNNING, "--where date=2026-05-03", [0.04, 0.06]),
+        (RUNNING, "--totals running", [0.04, 0.06]),
+        ("arm,trials,successes A,900,90 B,900,45 __multiple__,90,40", "", [0.1, 0.05]),
+        ("arm,trials,successes,fee A,900,90,5 B,900,45,20", "--value fee", [0.5, 1]),
+        ("arm,trials,avg,sd A,900,3.5,2 B,900,-1,4", "", [3.5, -1]),
+        ("arm,converted,fee A,1,5 A,0, B,0,20 B,1,20", "--value fee", [2.5, 10]),
+        (STREAM, "--reward Event=Order", [0.5, 0]),
         (TESTS, "--where test=cart", [0.12, 0.09]),
         (
             "arm,trials,reward A,500,10 B,50,4 A,500,20 B,50,6",
@@ -86,7 +93,11 @@ def test_the_right_means(rows, options, means, run):
 @pytest.mark.parametrize(
     ("rows", "options", "named"),
     [
-        (WEEKS, "", "shifts along 'week'"),
+        (
+            WEEKS.replace("week", "site").replace(" 1,", " x,").replace(" 2,", " y,"),
+            "",
+            "shifts along 'site'",
+        ),
         (RUNNING, "", "grow along 'date'"),
         (TESTS, "", "differs along 'test'"),
         ("arm,paid,n A,yes,90 A,no,910 B,yes,70 B,no,930", "--reward n", "look like counts"),
@@ -96,8 +107,10 @@ def test_a_table_in_doubt_moves_no_traffic(rows, options, named, run):
     output = run("allocate", rows, options)[1]
     assert output["in_doubt"] and output["winner"] is None
     assert [arm["next_batch"] for arm in output["arms"]] == [500, 500]
-    for command in ("allocate", "compare", "identify"):
-        assert named in " ".join(run(command, rows, options)[1]["notes"])
+    assert named in " ".join(output["notes"])
+    for command in ("compare", "identify"):
+        status, error, _ = run(command, rows, options)
+        assert status == 2 and named in error
     assert "a row for each event" in str(run("replay", rows, options)[1])
 
 
@@ -108,6 +121,8 @@ def test_a_table_in_doubt_moves_no_traffic(rows, options, named, run):
         ("arm,trials,reward A,500,10 B,50,4", "'trials' says"),
         ('arm,reward "A,1 B,0 27",1 C,0', "row 2: a stray quotation mark"),
         (GAPS, "--missing"),
+        ("arm,churned A,1 B,0", "--higher-is-better"),
+        (STREAM, "--reward event=order"),
         ("Ad~1,Ad~2 1,1 0,1", "--wide"),
     ],
 )

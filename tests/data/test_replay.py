@@ -141,17 +141,59 @@ def test_features_and_propensities_give_the_known_values():
     assert plain.drop(columns="engine").equals(compiled.drop(columns="engine"))
 
 
-@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%d/%m/%Y %H:%M", "%m/%d/%Y", None])
-def test_the_order_of_time_is_checked(form):
-    times = pd.date_range("2026-03-05", periods=300, freq="97min")
-    events = log(300).assign(timestamp=times.strftime(form) if form else 1.7e9 + np.arange(300))
+@pytest.mark.parametrize(
+    "form",
+    ["%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p", "%d %b %Y %H:%M", "", None],
+)
+def test_a_log_is_sorted_by_its_time(form):
+    times = pd.date_range("2026-02-20", periods=300, freq="97min")
+    cells = {"": times, None: 1.7e9 + np.arange(300)}
+    events = log(300).assign(timestamp=times.strftime(form) if form else cells[form])
 
-    def notes(events):
-        return " ".join(replay(events, ["random"], runs=1).attrs["notes"])
+    def scores(events):
+        return replay(events, ["ucb1"], runs=1, engine="python")
 
-    assert "timestamp" not in notes(events)
-    assert "'timestamp' runs backwards" in notes(events[::-1])
-    assert "not in the order of 'timestamp'" in notes(events.sample(frac=1, random_state=0))
+    expected = scores(log(300))
+    assert scores(events).equals(expected) and scores(events).attrs["notes"] == []
+    for other in (events[::-1], events.sample(frac=1, random_state=0), events.sort_values("arm")):
+        found = scores(other)
+        assert found.equals(expected) and "sorted by 'timestamp'" in found.attrs["notes"][0]
+
+
+def test_a_date_and_a_clock_sort_together_but_an_hour_that_comes_round_does_not():
+    times = pd.date_range("2026-02-20", periods=600, freq="17min")
+    events = log(600).assign(time=times.strftime("%H:%M"), date=times.strftime("%d.%m.%Y"))
+    expected = replay(log(600), ["ucb1"], runs=1)
+    assert replay(events.sample(frac=1, random_state=0), ["ucb1"], runs=1).equals(expected)
+    assert replay(log(600).assign(hour=times.hour), ["ucb1"], runs=1).equals(expected)
+
+
+@pytest.mark.parametrize(
+    ("dates", "message"),
+    [
+        (["02/01/2026", "01/02/2026", "03/01/2026", "01/01/2026"], "day or the month first"),
+        (["2026-01-02", "", "2026-01-01", "2026-01-03"], "75 of its cells hold no time"),
+    ],
+)
+def test_times_that_give_no_one_order_are_refused(dates, message):
+    with pytest.raises(ValueError, match=message):
+        replay(log(300).assign(date=dates * 75), ["ucb1"])
+
+
+def test_an_own_agent_meets_numbered_arms_under_their_numbers():
+    events = log(900)[::-1].iloc[1:]
+    assert events["arm"].unique().tolist() != [0, 1, 2]
+    row = replay(events, [AlwaysTheLast], engine="python").iloc[0]
+    assert row["mean_reward"] == approx(events["reward"][events["arm"] == 2].mean())
+
+
+def test_a_log_in_which_an_arm_was_often_missing_is_refused():
+    events = log(3_000)
+    events = events[(events["arm"] < 2) | (events.index > 1_500)]
+    with pytest.raises(ValueError, match="not always available"):
+        replay(
+            events.assign(p=np.where(events.index > 1_500, 1 / 3, 1 / 2)), ["ucb1"], propensity="p"
+        )
 
 
 def test_an_error_names_the_agent():

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gym_bandits.data.checks.trials import read_trials as read_table
 from gym_bandits.data.reading import cells
 from gym_bandits.data.reading.options import Reading
-from gym_bandits.data.reading.reader import read_table
 
 CLEAN = "arm,reward\nNA,0.5\n007,1\n日本語,0\nNA,1234.25\n"
 EXPECTED = {"NA": (2, 1234.75), "007": (1, 1), "日本語": (1, 0)}
@@ -25,7 +25,7 @@ def totals(table):
 
 @pytest.fixture(params=[4, 1_000_000], ids=["tiny chunks", "one chunk"])
 def chunked(request, monkeypatch):
-    monkeypatch.setattr(cells, "_CELLS_PER_CHUNK", request.param)
+    monkeypatch.setattr("gym_bandits.data.reading.text._CHARACTERS_PER_CHUNK", request.param)
 
 
 @pytest.mark.parametrize(
@@ -118,6 +118,7 @@ def test_an_ambiguous_mark_can_be_settled():
         ("arm,reward\nA,1\nB,1\nB,0,5,6\n", "row 4: more cells"),
         ("arm,reward\nA,1\nB,0,,5\n", "row 3: more cells"),
         ("arm,reward\nA,1\nB,0\nB,0,,5\n", "row 4: more cells"),
+        ("arm,reward\nB,0,,5\n", "row 2: more cells"),
         ('arm,reward\nA,1\n"B,0\nC,1\n', "row 3: a quotation mark"),
         ("arm;reward\nA;0,5\nB;0.25\n", "row 3: decimal marks are mixed"),
         ("arm,reward\nBlue,1\nblue,0\n", "row 3: .*letter case"),

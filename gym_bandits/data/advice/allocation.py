@@ -10,12 +10,9 @@ import pandas as pd
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from gym_bandits.data.advice.beliefs import Beliefs
-from gym_bandits.data.advice.verdict import verdict
-from gym_bandits.data.checks import groups as pooling
+from gym_bandits.data.advice.judging import Judged, judge
 from gym_bandits.data.reading.options import Data, Reading
-from gym_bandits.data.reading.reader import read_table
 
-_FEW = 10  # trials, on which no arm is cut off
 _LIFT_DRAWS, _LIFT_BUDGET = 40_000, 20_000_000
 _MOST_CURVES = 12
 
@@ -26,13 +23,19 @@ def allocate(
     batch: int = 1_000,
     seed: int = 0,
     control: str | int | None = None,
-    min_share: float = 0.0,
+    min_share: float | None = None,
+    split: Mapping[Any, float] | None = None,
     period: str | None = None,
-    lower_is_better: bool = False,
+    lower_is_better: bool | None = None,
     arm: str | None = None,
     reward: str | None = None,
     trials: str | None = None,
     successes: str | None = None,
+    mean: str | None = None,
+    std: str | None = None,
+    value: str | None = None,
+    person: str | None = None,
+    totals: str | None = None,
     where: Mapping[str, Any] | None = None,
     missing: str | None = None,
     wide: bool = False,
@@ -41,16 +44,17 @@ def allocate(
 ) -> pd.DataFrame:
     """Return each arm's `trials`, observed `mean`, 95% interval (`low`, `high`) and `p_best`.
 
-    Thompson sampling gives each arm the share `p_best` of the traffic, which is `next_batch`
-    out of `batch`. In the table's `attrs` are `winner`, a name or None, from a test that holds
-    however often you look; `verdict`, which says so in a sentence; and the warnings, in `notes`.
-    If one says that the rows may not mean what they were read as, `in_doubt` is true, there is
-    no winner, and the batch is split evenly.
+    `next_batch` splits `batch` trials, and `attrs["advice"]` says how. Also in `attrs` are
+    `winner`, a name or None, from a test that holds however often you look; `verdict`, which says
+    so in words; and `notes`. If the rows may not mean what they were read as, `in_doubt` is true
+    and there is no winner. Nor is there one if a table without dates does not fit its `split`.
 
     Args:
         control: An arm's name. It adds each arm's `lift` over that arm, as a fraction, and its
-            `difference`, each with a 95% interval (`lift_low`, `lift_high` and so on).
-        min_share: The least share of the batch for any arm.
+            `difference`, each with a 95% interval (`lift_low`, `lift_high` and so on), and
+            lists the arms that beat it in `attrs["beat_control"]`.
+        min_share: Split by Thompson sampling alone, with at least this share for each arm. By
+            default the split keeps near the planned one until there is a winner.
 
     See `env_from_data` for the other arguments.
 
@@ -61,12 +65,17 @@ def allocate(
     """
     batch = checks.integer("batch", batch, 1, 10**12)
     seed = checks.integer("seed", seed, 0, checks.MAX_SEED)
-    min_share = checks.number("min_share", min_share, 0, 1)
+    least = 0.0 if min_share is None else checks.number("min_share", min_share, 0, 1)
     reading = Reading(
         arm=arm,
         reward=reward,
         trials=trials,
         successes=successes,
+        mean=mean,
+        std=std,
+        value=value,
+        person=person,
+        totals=totals,
         decimal=decimal,
         encoding=encoding,
         missing=missing,
@@ -75,17 +84,14 @@ def allocate(
         lower_is_better=lower_is_better,
         period=period,
     )
-    table = read_table(data, reading)
+    judged = judge(data, reading, split, control)
+    beliefs, table, found = judged.beliefs, judged.beliefs.table, judged.verdict
     k = len(table.names)
-    if min_share * k > 1 + 1e-9:
-        raise ValueError(f"min_share can be at most 1/{k} with {k} arms, not {min_share:g}")
+    if least * k > 1 + 1e-9:
+        raise ValueError(f"min_share can be at most 1/{k} with {k} arms, not {least:g}")
     base = None if control is None else table.number_of(control, "control")
-    pooling.check(table)
-    beliefs = Beliefs(table, base)
     chances, (low, high) = beliefs.chances_of_being_best(seed), beliefs.interval()
-    new = beliefs.barely_tried
-    among_known = beliefs.chances_of_being_best(seed, among=~new) if new.any() else chances
-    shares, notes = _shares(beliefs, chances, among_known)
+    shares, advice = _advice(judged, _thompson(beliefs, chances, seed), min_share is not None)
     frame = pd.DataFrame(
         {
             "name": table.names,
@@ -94,41 +100,55 @@ def allocate(
             "low": low,
             "high": high,
             "p_best": chances,
-            "next_batch": _whole(shares, batch, min_share),
+            "next_batch": _whole(shares, batch, least),
         }
         | ({} if base is None else _lifts(beliefs, base, seed))
     )
-    winner, sentence = verdict(beliefs)
     frame.attrs = {
-        "winner": winner,
-        "verdict": sentence,
-        "in_doubt": table.in_doubt,
+        "winner": found.winner,
+        "verdict": found.sentence,
+        "advice": f"The next {batch:,} trials are split {advice}",
+        "outcome": table.outcome,
+        "beat_control": list(found.beat_control),
+        "largest_difference": found.largest_difference,
+        "in_doubt": bool(table.doubts),
         "control": None if base is None else table.names[base],
         "lower_is_better": table.lower_is_better,
         "columns": table.columns,
-        "notes": table.notes + beliefs.warnings(among_known) + notes,
+        "notes": judged.notes,
         "posteriors": _posteriors(beliefs, chances),
     }
     return frame
 
 
-def _shares(beliefs: Beliefs, chances: Floats, among_known: Floats) -> tuple[Floats, list[str]]:
+def _advice(judged: Judged, thompson: Floats, asked_for: bool) -> tuple[Floats, str]:
+    """Return the shares that lead to a verdict, and how they came about."""
+    table = judged.beliefs.table
+    if table.doubts:
+        return judged.plan, "as planned while the table is in doubt."
+    if judged.verdict.winner is not None:
+        return thompson, "by Thompson sampling."
+    undated = table.period is None
+    if asked_for:
+        caveat = " From then on, a verdict needs a row for each date and arm."
+        return thompson, f"by Thompson sampling.{caveat * undated}"
+    if undated and judged.fits:
+        # Totals cannot show that a split went one way and came back, while the rates moved.
+        return judged.plan, (
+            "as planned, since totals without dates give a verdict only then. "
+            "With a row for each date and arm, the leader can get more."
+        )
+    return (judged.plan + thompson) / 2, "half as planned and half by Thompson sampling."
+
+
+def _thompson(beliefs: Beliefs, chances: Floats, seed: int) -> Floats:
     """Hold each barely tried arm between half an even share and an even share."""
     new, k = beliefs.barely_tried, len(chances)
-    if beliefs.table.in_doubt:
-        return np.full(k, 1 / k), []
-    if beliefs.table.trials.max() < _FEW and k > 1:
-        note = "Warning: no arm has even ten trials, so each keeps at least half an even share."
-        return _lifted(chances, 1 / (2 * k)), [note]
     if not new.any():
-        return chances, []
+        return chances
     held = np.where(new, chances.clip(1 / (2 * k), 1 / k), 0)
     held *= min(1, 0.5 / held.sum())
-    note = (
-        "A barely tried arm is judged by what the others show, and gets no more than an even "
-        "share, but is not cut off. If it is no part of the test, delete its rows."
-    )
-    return held + (1 - held.sum()) * among_known, [note]
+    return np.asarray(held + (1 - held.sum()) * beliefs.chances_of_being_best(seed, among=~new))
 
 
 def _lifted(shares: Floats, floor: float) -> Floats:

@@ -6,14 +6,12 @@ from numpy.typing import NDArray
 from bandit_agents.numerics.selection import Floats
 from gym_bandits.data import posteriors
 from gym_bandits.data.advice import periods
-from gym_bandits.data.reading.rows import listed
-from gym_bandits.data.table import Table, ratio
-
-SURE = 0.95
+from gym_bandits.data.table import Table, listed, ratio
 
 _ENOUGH = 10  # telling events, such as orders, with which an arm can speak for itself
 _FEW_TRIALS = 30
 _TRUSTED = 50  # telling events with which an arm's own skew counts as much as all arms' does
+_OWN_TAIL = 100  # and with which its own tail is fitted
 _MOST_DRAWS, _FEWEST_DRAWS, _BUDGET = 200_000, 200, 20_000_000
 
 
@@ -31,7 +29,7 @@ class Beliefs:
     """
 
     def __init__(self, table: Table, reference: int | None = None) -> None:
-        self.table, self.cells = table, periods.period_cells(table)
+        self.table, self.cells = table, table.cells(table.period) if table.period else table.totals
         n, sums, squares = (values[0] for values in table.totals)
         means = ratio(sums, n)
         spare = n.sum() - np.count_nonzero(n)
@@ -46,7 +44,7 @@ class Beliefs:
             n = np.where(n > 0, worth, 0)
             sums, squares = n * means, n * each
         self.means = np.where(n > 0, means, np.nan)
-        self.barely_tried = self._barely_tried()
+        self.barely_tried, self._moments = self._barely_tried(), (n, means, squares)
         if table.binary:
             self.own = posteriors.of_rates(sums, n - sums)
         else:
@@ -86,10 +84,31 @@ class Beliefs:
 
     def interval(self) -> tuple[Floats, Floats]:
         """Return the central 95%, widened where needed to hold the observed mean."""
-        low, high = self.own.interval()
+        if self.table.binary:
+            low, high = self.own.interval()
+        else:
+            low, high = posteriors.interval_of_means(*self._moments, self.large, self._unseen())
         if self.table.rewards.min() >= 0:
             low = np.maximum(low, 0)
         return np.fmin(low, self.means), np.fmax(high, self.means)
+
+    def _unseen(self) -> Floats:
+        table, k = self.table, len(self.large)
+        if table.sizes is not None or not self.large.any():
+            return np.zeros(k)
+        unseen = np.full(k, posteriors.unseen_reward(table.rewards, self.large[0], k))
+        by_arm = np.split(table.rewards[table.arms.argsort()], table.trials.cumsum().astype(int))
+        for arm in np.flatnonzero(self.telling >= _OWN_TAIL):
+            unseen[arm] = posteriors.unseen_reward(by_arm[arm], self.large[arm])
+        return unseen
+
+    def variances(self) -> Floats:
+        """Return the variance of each mean. With few telling events, all arms share their noise."""
+        n, table = self._moments[0], self.table
+        own = ratio(table.totals.squares[0], table.trials)
+        trust = self.telling / (self.telling + _ENOUGH)
+        pooled = max(self.variance, 1 / (2 + table.trials.sum()) if table.binary else 0)
+        return ratio(trust * own + (1 - trust) * pooled, n)
 
     def chances_of_being_best(
         self, seed: int = 0, among: NDArray[np.bool_] | None = None
@@ -110,8 +129,7 @@ class Beliefs:
             wins[rivals] += (won / won.sum(axis=1, keepdims=True)).sum(axis=0)
         return wins / draws
 
-    def warnings(self, chances: Floats) -> list[str]:
-        """`chances` are those among the arms that are not barely tried."""
+    def notes(self) -> list[str]:
         table, notes = self.table, []
         if table.period is not None:
             notes.append(
@@ -125,14 +143,9 @@ class Beliefs:
             if arms.any():
                 notes.append(
                     f"Warning: {listed(table.names[i] for i in np.flatnonzero(arms))} "
-                    f"{'has' if arms.sum() == 1 else 'have'} {state}."
+                    f"{'has' if arms.sum() == 1 else 'have'} {state}. Such an arm is judged by "
+                    "what the others show. If it is no part of the test, delete its rows."
                 )
-        if chances.max() < SURE:
-            notes.append(
-                "Warning: the data are too thin to tell the arms apart. "
-                f"{table.names[chances.argmax()]!r} leads, but is best with a probability of only "
-                f"{np.floor(100 * chances.max()):.0f}%."
-            )
         return notes
 
 
@@ -141,12 +154,27 @@ def _telling_events(table: Table) -> Floats:
     if table.binary:
         rare = 2 * table.sums.sum() <= table.trials.sum()
         return table.sums if rare else table.trials - table.sums
+    if table.prices is not None:
+        return np.bincount(table.arms, ratio(table.rewards, table.prices)).astype(float)
+    if table.sizes is not None:
+        return table.trials
     return np.bincount(table.arms[table.rewards != 0], minlength=len(table.names)).astype(float)
 
 
 def _large_deviations(table: Table, telling: Floats) -> Floats:
     """Return the size of each arm's large rewards: the pooled one, until it has many of its own."""
     deviations = table.totals.means[0][table.arms]
+    if table.sizes is not None:
+        if table.prices is None:  # a mean and a deviation tell nothing of it
+            return np.zeros(len(telling))
+        won = ratio(table.rewards, table.prices)
+        cubes = won * (table.prices - deviations) ** 3 - (table.sizes - won) * deviations**3
+        large = ratio(np.bincount(table.arms, cubes), table.totals.squares[0])
+        return np.where(
+            telling > 0,
+            large,
+            ratio(np.bincount(table.arms, table.prices), np.bincount(table.arms)),
+        )
     np.subtract(table.rewards, deviations, out=deviations)
     pooled = posteriors.large_deviation(deviations)
     if pooled == 0:

@@ -1,26 +1,9 @@
 """Comparing arms within each period, so that a shifting split cannot pass for an effect."""
 
 import numpy as np
-from scipy.sparse import csgraph
 
 from bandit_agents.numerics.selection import Floats
-from gym_bandits.data.reading.rows import listed
 from gym_bandits.data.table import Cells, Table, ratio
-
-MAX_ARMS, MAX_CELLS = 1_000, 5_000_000
-
-
-def period_cells(table: Table) -> Cells:
-    """Return the totals of each period and arm. Without a period, all rows are one."""
-    if table.period is None:
-        return table.totals
-    k = len(table.names)
-    if k > MAX_ARMS or k * len(table.period.labels) > MAX_CELLS:
-        raise ValueError(
-            f"{table.source}: --period takes up to {MAX_ARMS:,} arms, "
-            f"and {MAX_CELLS:,} arms × periods"
-        )
-    return table.cells(table.period)
 
 
 def adjusted(table: Table, cells: Cells, reference: int | None) -> tuple[Floats, Floats]:
@@ -29,18 +12,9 @@ def adjusted(table: Table, cells: Cells, reference: int | None) -> tuple[Floats,
     Return those means and their variances. The variances add up to that of each arm's
     difference from `reference`, or from the leader, so the means can be taken as independent.
     """
-    assert table.period is not None
     n, tried = cells.trials, table.trials > 0
     shares = ratio(n, n.sum(axis=1, keepdims=True))
     links = n.T @ shares
-    groups = csgraph.connected_components(links > 0, directed=False)[1]
-    apart = np.flatnonzero(tried & (groups != groups[table.trials.argmax()]))
-    if len(apart):
-        raise ValueError(
-            f"{table.source}: {listed(table.names[i] for i in apart)} never ran in the same "
-            f"{table.period.name} as {table.names[table.trials.argmax()]!r}, so --period "
-            "cannot compare them"
-        )
     periods = cells.pooled(axis=1)
     solver = np.linalg.pinv(np.diag(table.trials) - links, rtol=1e-13, hermitian=True)
     effects = solver @ (cells.sums - n * periods.means[:, None]).sum(axis=0)

@@ -13,38 +13,79 @@ from scipy import special, stats
 
 from bandit_agents.numerics.selection import Floats
 from gym_bandits.data.advice.beliefs import Beliefs
-from gym_bandits.data.reading.rows import listed
-from gym_bandits.data.table import Cells, ratio
+from gym_bandits.data.table import Cells, listed, ratio
 
 FALSE_WINNERS = 0.05
 
 _LEADS = np.array([0.003, 0.01, 0.03, 0.1, 0.3, 1.0])  # in standard deviations of one reward
+_ENOUGH_FOR_A_BOUND = 100  # telling events
+_SMALL = 0.1  # of the mean: data that leave room for a larger difference are thin
 
 
 class Verdict(NamedTuple):
     winner: str | None
     sentence: str
+    beat_control: tuple[str, ...] = ()
+    largest_difference: float | None = None  # from the leader, among the arms that it does not beat
+    thin: bool = False
 
 
-def verdict(beliefs: Beliefs) -> Verdict:
+def withheld(beliefs: Beliefs, reason: str) -> Verdict:
+    return Verdict(None, f"No winner yet on {beliefs.table.goal}: {reason}.")
+
+
+def verdict(beliefs: Beliefs, control: int | None = None) -> Verdict:
+    """Weigh the evidence alone. Whether the table can be trusted is for the caller to say."""
     table = beliefs.table
     judged = ~beliefs.barely_tried & (table.trials > 0)
-    if table.in_doubt:
-        return Verdict(
-            None, "No winner yet: settle the warnings below before acting on this table."
-        )
     if len(table.names) == 1 or not judged.any():
-        return Verdict(None, "No winner yet: there is nothing to compare.")
+        return withheld(beliefs, "there is nothing to compare")
     leader = int(np.where(judged, table.sign * beliefs.means, -np.inf).argmax())
+    name, needed = table.names[leader], np.log(len(judged) / FALSE_WINNERS)
     z, information = lead_over_each(beliefs.cells, leader, table.binary)
-    open_ = log_evidence(table.sign * z, information) < np.log(len(z) / FALSE_WINNERS)
+    open_ = log_evidence(table.sign * z, information) < needed
     open_[leader] = False
-    name = table.names[leader]
+    beat: tuple[str, ...] = ()
+    if control is not None:
+        z_of_control, worth = lead_over_each(beliefs.cells, control, table.binary)
+        ahead = judged & (log_evidence(-table.sign * z_of_control, worth) >= needed)
+        beat = tuple(table.names[i] for i in np.flatnonzero(ahead))
+    told = "" if control is None or len(z) == 2 else _against_control(beat, table.names[control])
     if not open_.any():
         rivals = "every other arm" if len(z) > 2 else repr(table.names[1 - leader])
-        return Verdict(name, f"{name!r} is the winner: it beats {rivals}.")
+        sentence = f"{name!r} is the winner on {table.goal}: it beats {rivals}."
+        return Verdict(name, sentence + (told if len(beat) > 1 else ""), beat)
     rivals = listed((table.names[i] for i in np.flatnonzero(open_)), 3)
-    return Verdict(None, f"No winner yet: {name!r} is not shown to beat {rivals}.")
+    sentence = withheld(beliefs, f"{name!r} is not shown to beat {rivals}").sentence + told
+    if beliefs.telling[[leader, *np.flatnonzero(open_)]].min() < _ENOUGH_FOR_A_BOUND:
+        return Verdict(None, sentence, beat, thin=bool(judged[open_].any()))
+    mean, variances = beliefs.means[leader], beliefs.variances()
+    errors = np.sqrt(variances[open_] + variances[leader])
+    margins = _needed_z(information[open_].clip(1), needed) * errors
+    largest = float((np.abs(beliefs.means[open_] - mean) + margins).max())
+    digits = np.format_float_positional(largest, 2, fractional=False, trim="-")
+    share = f", or {largest / abs(mean):.1%} of its mean" if largest < abs(mean) else ""
+    others = rivals if open_.sum() == 1 else "any of those others"
+    sentence += f" The difference between {name!r} and {others} is at most {digits}{share}."
+    size = abs(mean) if table.rewards.min() >= 0 else max(abs(mean), beliefs.variance**0.5 / 3)
+    return Verdict(None, sentence, beat, largest, bool(largest > _SMALL * size))
+
+
+def _against_control(beat: tuple[str, ...], control: str) -> str:
+    who = f"{beat[0]!r} beats" if beat else "No arm is shown to beat"
+    if len(beat) > 1:
+        who = f"{listed(beat[:-1], 10)} and {beat[-1]!r} {'all' if beat[2:] else 'both'} beat"
+    return f" {who} the control, {control!r}."
+
+
+def _needed_z(information: Floats, needed: float) -> Floats:
+    """Return the z-score that gives the needed evidence. So many errors hold at every look."""
+    low, high = np.zeros(len(information)), np.full(len(information), 100.0)
+    for _ in range(20):
+        middle = (low + high) / 2
+        enough = log_evidence(middle, information) >= needed
+        low, high = np.where(enough, low, middle), np.where(enough, middle, high)
+    return high
 
 
 def log_evidence(z: Floats, information: Floats) -> Floats:

@@ -7,12 +7,10 @@ from scipy import stats
 from bandit_agents.numerics.selection import Floats
 from gym_bandits.data.checks.misreadings import where_flag
 from gym_bandits.data.reading import vocabulary as usual
-from gym_bandits.data.reading.labels import Column, as_times
 from gym_bandits.data.reading.numbers import any_number
 from gym_bandits.data.reading.options import flags
-from gym_bandits.data.reading.rows import listed
 from gym_bandits.data.reading.vocabulary import gist, key
-from gym_bandits.data.table import Cells, Table, ratio
+from gym_bandits.data.table import Cells, Column, Table, listed, ratio
 
 _FALSE_ALARM = 1e-4  # of a shifting split, or a shifting level
 _REVERSAL = 0.025  # a bound reached only if the arms are equal in all groups but one
@@ -29,10 +27,8 @@ def check(table: Table, replayed: bool = False) -> None:
         return
     if table.sizes is not None and table.period is None:
         table.notes.append(f"The {rows:,} rows were added up into {k:,} arms.")
-    if table.sizes is None and not replayed:
-        _repeated_people(table)
     columns = [column for column in table.others if _parts_rows(column, table)]
-    if _repeated_rows(table, columns) or _running_totals(table, columns):
+    if _repeated_rows(table, columns):
         return
     for column in columns:
         if len(column.labels) * k > _MOST_CELLS:
@@ -47,6 +43,12 @@ def check(table: Table, replayed: bool = False) -> None:
         _reversal(table, table.period, table.cells(table.period), len(columns) + 1, False)
 
 
+def segments(table: Table) -> list[Column]:
+    """Return the columns of text, such as the device, by which totals are split."""
+    texts = [] if table.sizes is None else [c for c in table.others if not _numeric(c)]
+    return [column for column in texts if _parts_rows(column, table) and not column.is_time]
+
+
 def _numeric(column: Column) -> bool:
     return not any(np.isnan(any_number(label)) for label in column.labels[:50] if label)
 
@@ -54,7 +56,7 @@ def _numeric(column: Column) -> bool:
 def _parts_rows(column: Column, table: Table) -> bool:
     """Tell a column that sorts rows into groups from one that measures what happened."""
     name, groups = gist(column.name), len(column.labels)
-    if groups < 2 or name in usual.MEASURES or usual.names_a_rate(column.name):
+    if groups < 2 or usual.names_a_measure(column.name):
         return False
     if column.is_time:
         return True
@@ -74,23 +76,6 @@ def _is_an_outcome(table: Table, column: Column) -> bool:
     return table.sizes is None and set(paying) == {0, 1}
 
 
-def _repeated_people(table: Table) -> None:
-    """Look for people whose several rows are alike, which makes the means seem surer."""
-    for column in table.others:
-        people = len(column.labels)
-        if gist(column.name) in usual.PEOPLE and 20 <= people <= _MOST_CELLS // len(table.names):
-            cells = table.cells(column)
-            residuals = cells.sums - cells.trials * table.totals.means
-            # Kish's design effect. For independent rows it is 1, give or take √(2/people).
-            effect = ratio((residuals**2).sum(), table.totals.squares.sum())
-            if effect > 1.25 + 4 * np.sqrt(2 / people):
-                table.doubt(
-                    f"the rows of one {column.name!r} are alike, so the {len(table.arms):,} rows "
-                    f"are worth about {len(table.arms) / effect:,.0f} trials. Give one row for "
-                    f"each of the {people:,}."
-                )
-
-
 def _repeated_rows(table: Table, columns: list[Column]) -> bool:
     """Look for dated totals that are there twice, as when two exports overlap."""
     columns = [*filter(None, [table.period]), *columns]
@@ -106,66 +91,6 @@ def _repeated_rows(table: Table, columns: list[Column]) -> bool:
             "and were counted again. Delete them, or give one row of totals for each arm."
         )
     return repeats > 1
-
-
-def _running_totals(table: Table, columns: list[Column]) -> bool:
-    """Look for totals that only ever grow, for each arm or for each arm and segment."""
-    if (table.sizes is None and table.binary) or len(table.arms) > _MOST_CELLS:
-        return False
-    columns = [*filter(None, [table.period]), *columns]
-    for column in [column for column in columns if column.is_time] or columns:
-        segments = [c for c in columns if c is not column and not c.is_time and not _numeric(c)]
-        series = pd.DataFrame(dict(enumerate([table.arms, *(c.codes for c in segments[:5])])))
-        if series.assign(time=column.codes).duplicated().any():
-            continue
-        orders = [times[column.codes] for times in as_times(column.labels)]
-        for order in orders or _as_listed(table):
-            if _only_grows(table, series, order, column.is_time):
-                latest = where_flag(column, column.codes[order.argmax()])
-                _doubt_growth(table, f" along {column.name!r}", f", with {latest}")
-                return True
-    if columns or table.sizes is None:
-        return False
-    series = pd.DataFrame({"arm": table.arms})
-    if grows := any(_only_grows(table, series, order, False) for order in _as_listed(table)):
-        _doubt_growth(table, "", " rows")
-    return grows
-
-
-def _as_listed(table: Table) -> list[Floats]:
-    """The rows' own order, oldest first or newest first."""
-    steps = np.arange(len(table.arms), dtype=float)
-    return [steps, -steps]
-
-
-def _doubt_growth(table: Table, along: str, latest: str) -> None:
-    table.doubt(
-        f"each arm's totals only ever grow{along}. If they are running totals, adding them up "
-        f"counts trials many times: keep the last{latest}. If they are not, give one row of "
-        "totals for each arm."
-    )
-
-
-def _only_grows(table: Table, series: pd.DataFrame, order: Floats, timed: bool) -> bool:
-    """The fewer the rows, the more they must grow: a test that is ramped up grows too."""
-    sizes = table.rewards if table.sizes is None else table.sizes
-    frame = series.assign(sizes=sizes, sums=table.rewards).iloc[np.argsort(order, kind="stable")]
-    groups = frame.groupby(list(series))
-    steps = groups[["sizes", "sums"]].diff().dropna()
-    if steps.empty or (steps < 0).any(axis=None) or (steps["sizes"] > 0).mean() <= 0.5:
-        return False
-    rows = groups.size().max()
-    growth = ratio(groups["sizes"].last().sum(), groups["sizes"].first().sum())
-    if table.sizes is None:
-        return timed and rows >= 5 and len(steps) >= 8
-    if (steps["sums"] > steps["sizes"]).any():  # running totals gain no more than their new trials
-        return False
-    if rows == 2:
-        return bool(timed and growth >= 1.75)
-    if timed:
-        return True
-    # Segments that are listed by size grow too, but not in even steps.
-    return bool(rows > 4 or (growth >= 1.5 and steps["sizes"].max() <= 2 * steps["sizes"].min()))
 
 
 def _repeats_the_rest(table: Table, column: Column, cells: Cells) -> bool:
@@ -204,20 +129,19 @@ def _shifting_split(table: Table, column: Column, cells: Cells, replayed: bool) 
     # An unknown column of numbers is as likely an effect of the arm as a cause.
     causal = column.is_time or not _numeric(column)
     biased = (causal or plain) and _bias(table, cells, n - expected)
-    if not (plain or biased):
+    apart = plain and (n > 0).sum(axis=1).max() == 1
+    if not (biased or apart):
         return
     group, arm = np.unravel_index(np.abs(n - expected).argmax(), n.shape)
     here = ratio(n[group, arm], groups[group, 0])
     elsewhere = ratio(table.trials[arm] - n[group, arm], total - groups[group, 0])
-    apart = (n > 0).sum(axis=1).max() == 1
     if apart:
         advice = "No two arms ran side by side, so their times are compared as much as they are."
     elif replayed:
         advice = "Replay needs the same split everywhere, or the --propensity of each event."
     else:
         advice = f"Compare the arms within each with {flags({'period': column.name})}."
-    report = table.doubt if biased or apart else table.warn
-    report(
+    table.doubt(
         f"the split shifts along {column.name!r}: {table.names[arm]!r} has {here:.0%} of "
         f"{column.labels[group]!r} and {elsewhere:.0%} of the rest. {advice}"
     )

@@ -1,51 +1,23 @@
 """Noticing a table whose cells are all fine, but which does not mean what it was read as."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from bandit_agents.numerics.selection import Floats
 from gym_bandits.data.reading import vocabulary as usual
 from gym_bandits.data.reading.columns import FILE
-from gym_bandits.data.reading.labels import Column
+from gym_bandits.data.reading.numbers import any_number
 from gym_bandits.data.reading.options import Reading, TableError, flags
-from gym_bandits.data.reading.rows import listed
 from gym_bandits.data.reading.vocabulary import gist, key
-from gym_bandits.data.table import Table
+from gym_bandits.data.table import Column, Table, listed
 
 _CROWD = 20  # a typical cell this large counts visitors, and not what one visitor did
-
-
-def successes(
-    rows: "pd.Index[Any]", values: Floats, signs: list[str], columns: dict[str, str]
-) -> Floats:
-    """Return a chunk's successes. Percentages are shares of the trials."""
-    trials, counted = values[:2]
-    if signs[0] or signs[1] not in ("", "%"):
-        name = columns["trials" if signs[0] else "successes"]
-        raise TableError(
-            f"{name} is in {signs[0] or signs[1]}, so it is no count. Totals do not show how "
-            "much amounts vary: those need a row for each visitor"
-        )
-    counted = counted * trials if signs[1] else counted
-    rate = usual.names_a_rate(columns["successes"]) or gist(columns["successes"]) == "conversion"
-    if rate and not signs[1] and (counted % 1).any():
-        raise TableError(
-            f"{columns['successes']} looks like a rate; give counts, or write it as 3.2%"
-        )
-    if (counted > trials).any():
-        i = (counted > trials).argmax()
-        raise TableError(
-            f"row {rows[i]}: more successes ({counted[i]:,.12g}) than trials ({trials[i]:,.0f})"
-        )
-    return np.asarray(counted)
 
 
 def check(table: Table, reading: Reading) -> None:
     if table.sizes is None:
         _counts_as_events(table, reading)
-    else:
+    elif table.binary and table.people is None:
         _events_as_counts(table, table.sizes, reading)
     _summaries_as_arms(table)
     if stand_ins := [name for name in table.names if key(name) in usual.PLACEHOLDERS]:
@@ -63,8 +35,6 @@ def check(table: Table, reading: Reading) -> None:
             )
         if column.name == FILE and len(table.names) == 1:
             raise TableError(f"all the files hold the one arm {table.names[0]!r}", {"arm": FILE})
-    if gist(table.outcome) in usual.BAD_OUTCOMES and not table.lower_is_better:
-        table.warn(f"more {table.outcome!r} counts as better. If less is, add --lower-is-better.")
     if len(table.names) == 1 and not reading.weighted:
         table.warn("the table has only one arm.")
 
@@ -88,7 +58,7 @@ def _pairs(table: Table, column: Column) -> int:
 
 
 def _counts_as_events(table: Table, reading: Reading) -> None:
-    by_person = any(gist(column.name) in usual.PEOPLE for column in table.others)
+    by_person = table.people is not None or any(usual.names_a_person(c.name) for c in table.others)
     # A visitor's row may well count that visitor's sessions or page views.
     suspects = [c for c in table.others if not by_person or key(c.name) == "trials"]
     if sizes := next((column for column in suspects if _holds_trials(table, column)), None):
@@ -100,13 +70,18 @@ def _counts_as_events(table: Table, reading: Reading) -> None:
         )
 
 
+def _numbers(column: Column) -> Floats:
+    """Return the sample's numbers, which is enough to judge their size."""
+    return np.array([any_number(text) for text in column.sample if text.strip()])
+
+
 def _holds_trials(table: Table, column: Column) -> bool:
     """Does the column say how many trials each row stands for?"""
     name, rows, k = gist(column.name), len(table.arms), len(table.names)
     two_rows_each = rows <= 2 * k and table.binary and table.trials.min() == 2
     if column.is_time or not (name in usual.TRIALS or two_rows_each):
         return False
-    sizes = column.numbers()
+    sizes = _numbers(column)
     if not ((sizes > 1).any() and (sizes % 1 == 0).all()) or _numbers_rows(column, rows / k):
         return False
     if name == "trials" or (name == "n" and rows <= 2 * k):
@@ -117,7 +92,7 @@ def _holds_trials(table: Table, column: Column) -> bool:
 
 
 def _numbers_rows(column: Column, rows_per_arm: float) -> bool:
-    numbers = column.numbers()
+    numbers = _numbers(column)
     if not column.labels and (np.diff(numbers) > 0).all():
         return True
     return (
@@ -148,20 +123,16 @@ def _rewards_are_totals(table: Table, by_person: bool) -> bool:
 
 
 def _ignored_trials(table: Table, column: Column, reading: Reading) -> None:
-    reward = table.outcome
-    amounts = gist(reward) in usual.MONEY or (table.rewards % 1).any()
+    reward = table.columns["reward"]
+    counts = usual.may_count(reward) and not (table.binary or (table.rewards % 1).any())
     cause = f"each row would count as one trial, though {column.name!r} says that it holds more"
     if reading.reward:
         table.doubt(f"{cause}: these look like counts, not events. {reading.advice_on_totals}")
-    elif reading.events_for and key(column.name) == "trials":
-        raise TableError(f"{cause}. {reading.advice_on_totals}")
-    elif reading.events_for or table.binary or amounts:
-        raise TableError(
-            f"{cause}. {reading.advice_on_totals} If each row is one visitor, name the reward",
-            {"reward": reward},
-        )
-    else:
+    elif counts and not reading.events_for:
         raise TableError(cause, {"trials": column.name, "successes": reward})
+    else:
+        advice = f"{reading.advice_on_totals} If each row is one visitor, name its --reward"
+        raise TableError(f"{cause}. {advice}")
 
 
 def _events_as_counts(table: Table, sizes: Floats, reading: Reading) -> None:

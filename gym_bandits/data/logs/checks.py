@@ -5,8 +5,9 @@ import math
 import numpy as np
 from scipy import special, stats
 
-from gym_bandits.data.reading.labels import as_times
-from gym_bandits.data.reading.vocabulary import gist
+from bandit_agents.numerics.selection import Floats
+from gym_bandits.data.advice.judging import read_settled
+from gym_bandits.data.reading.options import Data, Reading
 from gym_bandits.data.table import Table
 
 _FALSE_ALARM = 1e-4  # the chance of refusing a good log, for each test
@@ -14,11 +15,18 @@ _NEGLIGIBLE = 0.05  # Cohen's w: a split of 52.5 to 47.5
 # Real uniform logs repeat an arm in adjacent rows, as when a page is reloaded, so their counts
 # vary more than those of independent draws: 1.3 times as much in the Open Bandit Dataset.
 _CLUMPING = 1.5
-_CYCLES = ("hour", "day", "week", "month", "quarter")  # which may start again
 
 
-def check_propensities(table: Table) -> None:
-    """Warn unless Σ 1/propensity over each arm's rows is near the number of events."""
+def read_log(data: Data, reading: Reading) -> Table:
+    table = read_settled(data, reading)
+    table.refuse_if_in_doubt()
+    if table.propensities is not None:
+        _check_propensities(table)
+    return table
+
+
+def _check_propensities(table: Table) -> None:
+    """Σ 1/propensity over an arm's rows cannot be much more than the number of events."""
     assert table.propensities is not None
     inverses, events = 1 / table.propensities, len(table.arms)
     sums = np.bincount(table.arms, inverses)
@@ -27,32 +35,25 @@ def check_propensities(table: Table) -> None:
     excess = (sums - 1.1 * events) / errors
     if excess.max() > stats.norm.isf(_FALSE_ALARM / len(sums)) * _CLUMPING**0.5:
         arm = excess.argmax()
-        table.warn(
-            f"{table.names[arm]!r} was shown {sums[arm] / events:.2g} times as often as "
-            "its propensities say. They must be the chance of the arm that was shown."
+        raise ValueError(
+            f"{table.source}: {table.names[arm]!r} was shown {sums[arm] / events:.2g} times as "
+            "often as its propensities say. They must be the chance of the arm that was shown"
         )
 
 
-def check_time(table: Table) -> None:
-    """Warn unless some column of times, if there is any, follows the order of the rows."""
-    notes: list[str] = []
-    for column in table.others:
-        sample = [text for text in column.sample if text]
-        cyclic = not column.dated and gist(column.name).split()[-1] in _CYCLES
-        if not column.is_time or len(set(sample)) < 2:
-            continue
-        readings = as_times(sample)
-        if any(np.mean(times < np.maximum.accumulate(times)) < 0.1 for times in readings):
-            if not cyclic:
-                return
-        elif any(
-            (np.diff(times) > 0).sum() <= (np.diff(times) < 0).sum() / 20 for times in readings
-        ):
-            notes.insert(0, f"{column.name!r} runs backwards")
-        elif readings and not cyclic:
-            notes.append(f"the rows are not in the order of {column.name!r}")
-    if notes:
-        table.warn(f"{notes[0]}, and agents met the events as they stand. Sort the log by time.")
+def check_thinned(table: Table, kept: Floats) -> None:
+    """Thinning gives each arm the same share, unless some were not always on offer."""
+    counts = np.bincount(table.arms, kept)
+    usual, arm = float(np.median(counts)), counts.argmin()
+    if (
+        0.9 * usual - counts[arm]
+        > stats.norm.isf(_FALSE_ALARM / len(counts)) * (_CLUMPING * usual) ** 0.5
+    ):
+        raise ValueError(
+            f"{table.source}: {table.names[arm]!r} was shown far less than its propensities say, "
+            "as if it were not always available. Replay needs every arm at every event; keep "
+            "such events with --where, or score a fixed policy with evaluate --available"
+        )
 
 
 def check_uniform(table: Table) -> None:

@@ -1,20 +1,12 @@
 """A log as a problem for the loop: replay by rejection (Li, Chu, Langford & Wang, WSDM 2011)."""
 
-import copy
 import math
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from bandit_agents.numerics.selection import Floats
-from gym_bandits.data.advice.environment import as_rewards, reward_model
 from gym_bandits.data.table import Table
-from gym_bandits.engines.streams import AGENT, PROBLEM, Seeds, generator, run_seeds, words_of
-from gym_bandits.engines.testbed import Testbed
-from gym_bandits.engines.trackers.base import Tracker
-from gym_bandits.envs.env import BanditEnv
 
 _ENDED = math.inf  # in place of a gap, which a log does not know
 
@@ -86,88 +78,3 @@ class LogWithContexts(Log):
         if self.ended:
             return math.nan, _ENDED
         return float(self.rewards[self.event]) if self.arms[self.event] == action else math.nan, 0.0
-
-
-class IfLogged:
-    def hand_over(self, agent: Any, action: int, reward: float, context: Any) -> None:
-        if not math.isnan(reward):
-            agent.observe(action, reward, context)
-
-
-class ReplayTracker(Tracker):
-    columns = ("events_used", "mean_reward", "squared_deviations", "last_switch")
-
-    def __init__(self, runs: int, steps: int, k: int) -> None:
-        super().__init__(runs, steps, k, 0)
-        self.start_run()
-
-    def start_run(self) -> None:
-        self.used, self.average, self.deviations, self.exhausted = 0, 0.0, 0.0, False
-        self.last_action, self.last_switch = -1, 0
-
-    def record(self, action: int, reward: float, gap: float) -> None:
-        self.exhausted = math.isinf(gap)
-        if not math.isnan(reward):
-            if action != self.last_action:
-                self.last_action, self.last_switch = int(action), self.used
-            self.used += 1
-            shift = reward - self.average
-            self.average += shift / self.used
-            self.deviations += shift * (reward - self.average)
-
-    def done(self) -> bool:
-        return self.exhausted
-
-    def end_run(self, agent: Any, problem: Any) -> None:
-        totals = self.per_run[self.finished[0]]
-        totals[0], totals[1], totals[2] = self.used, self.average, self.deviations
-        totals[3] = self.last_switch
-        self.absorb()
-        self.start_run()
-
-
-class LogTestbed(Testbed):
-    def __init__(self, table: Table, kept: Floats, seed: int) -> None:
-        self.steps, self.k, self.seed = len(table.arms), len(table.names), seed
-        model = BanditEnv(**reward_model(table, table.totals.means[0])).arms
-        horizon = max(1, int(kept.sum() if len(kept) else self.steps) // self.k)
-        d = 1 if table.features is None else table.features.shape[1]
-        self.facts = model.facts(horizon) | {"horizon": horizon, "feedback_every": 1, "d": d}
-        self.reward_range = model.reward_range
-        del model
-        rewards = as_rewards(table, table.rewards)
-        self.kind = "arms" if table.features is None else "contexts"
-        self.without_contexts = self.log = Log(table, rewards, kept)
-        if table.features is not None:
-            self.log = LogWithContexts(table, rewards, kept)
-
-    def variant(self, contexts: bool, shuffled: bool) -> "LogTestbed":
-        variant = copy.copy(self)
-        variant.log = copy.copy(self.log if contexts else self.without_contexts)
-        variant.log.shuffled = shuffled
-        return variant
-
-    def seeds(self, runs: range) -> Seeds:
-        seeds = run_seeds(self.seed, runs)
-        for row, run in zip(seeds, runs, strict=True):
-            source = np.random.SeedSequence(self.seed, spawn_key=(4, run))
-            row[AGENT] = words_of(np.random.Generator(np.random.SFC64(source)))
-        return seeds
-
-    def model(self) -> Log:
-        log = copy.copy(self.log)
-        log.rng = np.random.default_rng(0)  # each run brings its own
-        return log
-
-    def problems(self, seeds: Seeds) -> Iterator[AbstractContextManager[Log]]:
-        for streams in seeds:
-            log = copy.copy(self.log)
-            log.rng = generator(streams[PROBLEM])
-            log.start()
-            yield nullcontext(log)
-
-    def new_feedback(self, compiled: bool) -> IfLogged:
-        return IfLogged()
-
-    def new_tracker(self, runs: range, steps: int) -> ReplayTracker:
-        return ReplayTracker(len(runs), steps, self.k)

@@ -10,8 +10,7 @@ from bandit_agents import Agent
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
-from gym_bandits.data.reading.rows import listed
-from gym_bandits.data.table import Table
+from gym_bandits.data.table import Table, listed
 
 UNIFORM = "uniform"
 
@@ -26,8 +25,16 @@ class Policy(NamedTuple):
 
 def policy_of(given: Any, table: Table, arms: Sequence[Any] | None) -> Policy:
     order = None if arms is None else _arm_order(arms, table)
+    if table.available is not None:
+        order = _names_by_action(table, table.available.shape[1], order, "--available")
+        _check_available(table, order)
     if hasattr(given, "action_probabilities"):
         return _trained(given, table, order)
+    policy = _untrained(given, table, order)
+    return policy if order is None or table.available is None else _restricted(policy, table, order)
+
+
+def _untrained(given: Any, table: Table, order: list[str] | None) -> Policy:
     if isinstance(given, str) and given in (UNIFORM, *table.names) and table.policy is not None:
         raise BadArgumentError(
             f"the policy {given!r} could also be the column of that name; rename the column",
@@ -78,26 +85,60 @@ def _arm_order(arms: Sequence[Any], table: Table) -> list[str]:
     return order
 
 
-def _names_by_action(table: Table, k: int, order: list[str] | None) -> list[str]:
-    """Say which arm each of an agent's actions means, as a log does not."""
+def _names_by_action(
+    table: Table, k: int, order: list[str] | None, whose: str = "the policy"
+) -> list[str]:
+    """Say which arm each action means: the one that is listed, or the one with that number."""
     numbers = table.numbers()
     if order is None and numbers is not None and numbers.max() < k:
         by_number = dict(zip(numbers.tolist(), table.names, strict=True))
         return [by_number.get(action, str(action)) for action in range(k)]
-    names = order or (table.names if numbers is None else sorted(table.names, key=float))
-    if len(names) != k:
+    if order is None or len(order) != k:
         raise BadArgumentError(
-            f"the policy has {k:,} arms, but there are {len(names):,}: {listed(names)}. "
-            "List the policy's arms in order with --arms",
-            "policy",
+            f"{whose} has {k:,} arms, numbered from 0, but the arms are "
+            f"{listed(order or sorted(table.names), 10)}. List them in its order with --arms (in "
+            "Python, arms=[...])",
+            "arms",
         )
-    if order is None:
-        guessed = numbers is None and names != sorted(names)
-        table.notes.append(
-            f"{'Warning: the' if guessed else 'The'} policy's actions 0, 1, ... were taken for "
-            f"{listed(names)}. --arms gives another order."
+    return order
+
+
+def _check_available(table: Table, order: list[str]) -> None:
+    assert table.available is not None
+    actions = pd.Index(order).get_indexer(pd.Index(table.names))[table.arms]
+    shown = table.available[np.arange(len(actions)), actions]
+    if not shown.all():
+        event = int(shown.argmin())
+        raise ValueError(
+            f"{table.source}: event {event + 1:,} shows {order[actions[event]]!r}, which its "
+            "column in --available marks as not available. Name one column for each arm, in the "
+            "arms' order"
         )
-    return names
+
+
+def _restricted(policy: Policy, table: Table, order: list[str]) -> Policy:
+    """Spread the shares of the arms that are not available over those that are."""
+    if policy.chances is None:
+        return policy
+    if unlisted := sorted(set(policy.names) - set(order)):
+        raise BadArgumentError(f"--available has no column for {listed(unlisted)}", "available")
+    shares, columns = policy.chances(slice(0)), pd.Index(order).get_indexer(pd.Index(policy.names))
+
+    def chances(rows: slice) -> Floats:
+        assert table.available is not None
+        left = shares * table.available[rows][:, columns]
+        totals = left.sum(axis=1, keepdims=True)
+        if not totals.all():
+            raise ValueError(
+                f"{table.source}: at event {rows.start + totals.argmin() + 1:,} none of the "
+                "policy's arms is available. Give it shares of other arms, or keep other events "
+                "with --where"
+            )
+        return np.asarray(left / totals)
+
+    return policy._replace(
+        description=f"{policy.description}, among those available", chances=chances
+    )
 
 
 def _trained(agent: Any, table: Table, order: list[str] | None) -> Policy:
@@ -113,23 +154,31 @@ def _trained(agent: Any, table: Table, order: list[str] | None) -> Policy:
             "features",
         )
 
-    def ask(context: Any) -> Floats:
-        chances = np.asarray(agent.action_probabilities(context), dtype=np.float64)
+    masks, blind = table.available, features is None or (isinstance(agent, Agent) and d is None)
+
+    def ask(row: int) -> Floats:
+        context = None if features is None else features[row].copy()
+        mask = {} if masks is None else {"available": masks[row].astype(np.int8)}
+        chances = np.asarray(agent.action_probabilities(context, **mask), dtype=np.float64)
         if chances.ndim != 1 or not (chances.min() >= 0 and abs(chances.sum() - 1) < 1e-4):
             raise ValueError(
                 f"{name}.action_probabilities gave {chances!r:.100}, which are no chances"
             )
+        if masks is not None and len(chances) == masks.shape[1] and chances[~masks[row]].any():
+            raise ValueError(f"{name}.action_probabilities gave a chance to an unavailable arm")
         return chances
 
-    first = ask(None if features is None else features[0].copy())
-    actions = _names_by_action(table, len(first), order)
-    if features is None or (isinstance(agent, Agent) and d is None):
-        return _fixed(name, dict(zip(actions, first, strict=True)), table)
+    actions = _names_by_action(table, getattr(agent, "k", None) or len(ask(0)), order)
+    situations = [each for each in (None if blind else features, masks) if each is not None]
+    if not situations:
+        return _fixed(name, dict(zip(actions, ask(0), strict=True)), table)
     names = _with_unseen(table, actions)
     columns = pd.Index(actions).get_indexer(pd.Index(names))
 
     def chances(rows: slice) -> Floats:
-        contexts, which = np.unique(features[rows], axis=0, return_inverse=True)
-        return np.array([ask(context) for context in contexts])[:, columns][which.ravel()]
+        """Ask once for each different context and mask."""
+        seen = np.hstack([each[rows] for each in situations])
+        _, firsts, which = np.unique(seen, axis=0, return_index=True, return_inverse=True)
+        return np.array([ask(rows.start + row) for row in firsts])[:, columns][which.ravel()]
 
     return Policy(name, names, chances)

@@ -7,19 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bandit_agents import Agent
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
-from gym_bandits.data.checks import groups as pooling
 from gym_bandits.data.logs import checks as log_checks
-from gym_bandits.data.logs.logged import LogTestbed
+from gym_bandits.data.logs.engine import ENGINES, Agents, LogTestbed, is_built_in, labelled, play
 from gym_bandits.data.logs.scores import Scorer
 from gym_bandits.data.reading.options import Data, Reading, column_list
-from gym_bandits.data.reading.reader import read_table
 from gym_bandits.data.table import Table
-from gym_bandits.engines.contenders import Agents, contender, labelled
-from gym_bandits.engines.jobs import ENGINES, FinishedRuns, Job
-from gym_bandits.engines.scheduling import Scheduler
 
 _SLIGHTED = 0.01  # the share of a uniform log that thinning may fall short of
 _FEW_PULLS = 10  # for each arm
@@ -33,9 +27,11 @@ def replay(
     seed: int = 0,
     features: str | Sequence[str] | None = None,
     propensity: str | None = None,
-    lower_is_better: bool = False,
+    lower_is_better: bool | None = None,
     arm: str | None = None,
     reward: str | None = None,
+    value: str | None = None,
+    person: str | None = None,
     where: Mapping[str, Any] | None = None,
     missing: str | None = None,
     wide: bool = False,
@@ -44,11 +40,11 @@ def replay(
     engine: str = "auto",
     progress: bool = False,
 ) -> pd.DataFrame:
-    """Estimate each agent's reward per pull from a log of events, taken in the order given.
+    """Estimate each agent's reward per pull from a log of events, in the order of its time column.
 
     An agent uses about 1/k of a uniform log's events. Return its `mean_reward`, a 95% interval
     (`low`, `high`) and `events_used`, averaged over `runs` passes: 20 by default, and fewer for
-    logs of over a million events. More passes, over the shuffled log, serve the interval.
+    logs of over 100,000 events. More passes, over the shuffled log, serve the interval.
 
     Args:
         features: The columns of each event's context, for contextual agents.
@@ -65,6 +61,8 @@ def replay(
     reading = Reading(
         arm=arm,
         reward=reward,
+        value=value,
+        person=person,
         decimal=decimal,
         encoding=encoding,
         missing=missing,
@@ -75,35 +73,31 @@ def replay(
         features=column_list(features),
         events_for="replay",
     )
-    table = _checked_log(read_table(data, reading))
+    table = log_checks.read_log(data, reading)
+    kept = _kept(table)
+    log_checks.check_unsorted(table)
+    if len(kept):
+        log_checks.check_thinned(table, kept)
+    else:
+        log_checks.check_uniform(table)
+    # The order of the arms is all the same to a built-in agent, but for the numbers of a seed.
+    if len(kept) or table.features is not None or not all(map(is_built_in, entries.values())):
+        table = _by_their_numbers(table)
     events, k = len(table.arms), len(table.names)
-    runs = runs or max(1, min(20, 20_000_000 // events))
-    shuffles = max(10, min(100, 30_000_000 // events))
-    scorer, testbed = Scorer(table), LogTestbed(table, _kept(table), seed)
+    runs = runs or max(1, min(20, 2_000_000 // events))
+    shuffles = max(5, min(100, 5_000_000 // events))
+    scorer, testbed = Scorer(table), LogTestbed(table, kept, seed)
     if (pulls := testbed.facts["horizon"]) < _FEW_PULLS * k:
         table.warn(f"an agent gets too few pulls to learn {k:,} arms: about {pulls:,}.")
-    players = [contender(*item, testbed) for item in entries.items()]
-    passes = []
-    for player in players:
-        contexts = _looks_at_contexts(player.template)
-        job = Job(testbed.variant(contexts, shuffled=False), player, engine)
-        # Python has had its say, if the first job fell back to it.
-        again = Job(
-            testbed.variant(contexts, shuffled=True),
-            player,
-            engine if job.engine == "compiled" else "python",
-        )
-        passes.append((FinishedRuns(job, runs), FinishedRuns(again, shuffles)))
-    Scheduler(progress=progress).finish([each for pair in passes for each in pair])
+    played = play(testbed, entries, (runs, shuffles), engine, progress)
     rows = [
-        {"label": first.job.player.label, "engine": first.job.engine}
-        | scorer.score(first.totals(), second.totals())
-        for first, second in passes
+        {"label": each.label, "engine": each.engine} | scorer.score(each.in_order, each.shuffled)
+        for each in played
     ]
     frame = pd.DataFrame(rows).sort_values(
-        "mean_reward", ascending=lower_is_better, kind="stable", ignore_index=True
+        "mean_reward", ascending=table.lower_is_better, kind="stable", ignore_index=True
     )
-    notes = table.notes + [f"{p.label} picked {p.description}." for p in players if p.picked]
+    notes = table.notes + [f"{each.label} picked {each.picked}." for each in played if each.picked]
     if len(rows) > 1 and frame["low"].max() <= frame["high"].min():
         notes.append(
             "Warning: all the intervals overlap; the log is too thin to rank these agents."
@@ -114,6 +108,7 @@ def replay(
         "runs": runs,
         "arms": table.names,
         "log_mean": float(table.rewards.mean()),
+        "outcome": table.outcome,
         "lower_is_better": table.lower_is_better,
         "columns": table.columns,
         "notes": notes,
@@ -121,27 +116,14 @@ def replay(
     return frame
 
 
-def _checked_log(table: Table) -> Table:
-    log_checks.check_unsorted(table)
-    log_checks.check_time(table)
-    if table.propensities is None:
-        log_checks.check_uniform(table)
-    else:
-        log_checks.check_propensities(table)
-    if table.propensities is None and table.features is None:
-        pooling.check(table, replayed=True)
-        return table
+def _by_their_numbers(table: Table) -> Table:
+    """An agent that was written for arms 0, 1, ... must meet them under those numbers."""
     numbers = table.numbers()
     if numbers is None:
         return table
-    # An agent that was written for arms 0, 1, ... must meet them under those numbers.
     order = np.argsort(numbers)
     ranks = np.argsort(order).astype(np.int32)
     return dataclasses.replace(table, names=[table.names[i] for i in order], arms=ranks[table.arms])
-
-
-def _looks_at_contexts(agent: Any) -> bool:
-    return not isinstance(agent, Agent) or type(agent).act is not Agent.act
 
 
 def _kept(table: Table) -> Floats:

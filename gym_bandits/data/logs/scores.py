@@ -7,7 +7,6 @@ import numpy as np
 from scipy import stats
 
 from gym_bandits.data import posteriors
-from gym_bandits.data.advice.environment import as_rewards
 from gym_bandits.data.table import Table
 
 Passes = dict[str, Any]  # each column of `ReplayTracker`, with a value for each pass
@@ -20,11 +19,12 @@ class Scorer:
         self.table = table
         self.variance = float(table.rewards.var())
         self.least = 0.0 if table.rewards.min() >= 0 else -math.inf
-        self.large = 0.0
+        self.large = self.unseen = 0.0
         if not table.binary:
             self.large = posteriors.large_deviation(
                 table.rewards - table.totals.means[0][table.arms]
             )
+            self.unseen = posteriors.unseen_reward(table.rewards, self.large, len(table.names))
 
     def score(self, in_order: Passes, shuffled: Passes) -> dict[str, float]:
         """All passes in order share the log's luck, which can decide a greedy agent's whole run.
@@ -58,7 +58,7 @@ class Scorer:
         if not used.any():
             raise ValueError(f"{self.table.source}: no event of the log matched an agent's choice")
         n = float(used.mean())
-        mean = float(as_rewards(self.table, used @ passes["mean_reward"] / used.sum()))
+        mean = float(self.table.as_rewards(used @ passes["mean_reward"] / used.sum()))
         if self.table.binary:  # Wilson's interval, which holds with few successes or none
             z = float(stats.norm.ppf(0.975))
             centre = (n * mean + z * z / 2) / (n + z * z)
@@ -66,7 +66,6 @@ class Scorer:
             low, high = centre - reach, centre + reach
         else:
             squares = passes["squared_deviations"].mean() + self.variance
-            low, high = map(
-                float, posteriors.of_means(max(n, 1), mean, squares, self.large).interval()
-            )
+            ends = posteriors.interval_of_means(max(n, 1), mean, squares, self.large, self.unseen)
+            low, high = map(float, ends)
         return mean, min(low, mean), max(high, mean)

@@ -2,25 +2,33 @@
 
 import difflib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from gym_bandits.data.reading import hints
 from gym_bandits.data.reading import vocabulary as usual
 from gym_bandits.data.reading.numbers import any_number
-from gym_bandits.data.reading.options import Reading, TableError
+from gym_bandits.data.reading.options import EVENTS, LAYOUTS, MEANS, NOBODY, Reading, TableError
 from gym_bandits.data.reading.vocabulary import gist, key
 
 FILE = "file"  # a column that is added when several files are read
+HIDDEN = "hidden row"  # and one that is added to a sheet with such rows
 
 Rows = Sequence[Sequence[str]]
 Choices = dict[str, list[int]]  # for each part, the columns that could play it
 
-_EVENTS, _TOTALS = ("arm", "reward"), ("arm", "trials", "successes")
-_USUAL = {
-    "arm": usual.ARMS,
-    "reward": usual.AMOUNTS | usual.EVENTS | usual.COUNTS,
-    "trials": usual.TRIALS,
-    "successes": usual.COUNTS | usual.EVENTS,
+_SUCCESSES = usual.COUNTS | usual.EVENTS
+# For each part, tests of a column's name. The first test that some column passes decides.
+_USUAL: dict[str, list[Callable[[str], bool]]] = {
+    "arm": [lambda name: gist(name) in usual.ARMS, lambda name: gist(name) in usual.PAGES],
+    "reward": [lambda name: gist(name) in usual.AMOUNTS | _SUCCESSES, usual.names_a_loss],
+    "trials": [lambda name: gist(name) in usual.TRIALS],
+    "successes": [
+        lambda name: gist(name) in _SUCCESSES,
+        lambda name: usual.names_a_loss(name) and usual.may_count(name),
+    ],
+    "mean": [usual.names_a_mean],
+    "std": [lambda name: usual.spread_in(name) == "std", lambda name: bool(usual.spread_in(name))],
 }
 _TITLE_ROWS = 100
 
@@ -30,6 +38,7 @@ class Header(NamedTuple):
     parts: dict[str, int]  # empty for a wide table
     row: int = 0
     separator: str | None = None
+    faults: Mapping[tuple[int, int], str] = {}  # by row and column, why a cell has no value
 
     def position(self, name: str) -> int:
         found = [i for i, cell in enumerate(self.names) if key(cell) == key(name)]
@@ -55,6 +64,39 @@ def find_header(splits: dict[str | None, Rows], reading: Reading, several: bool)
     raise _no_header(splits, reading, several)
 
 
+def other_parts(header: Header, reading: Reading) -> dict[str, int]:
+    """Return the positions of the columns that are neither the arm nor the outcome."""
+    names = {part: vars(reading)[part] for part in ("value", "propensity", "period", "person")}
+    if reading.weighted and not reading.propensity:
+        names["propensity"] = _propensities(header)
+    if reading.value and "mean" in header.parts:
+        raise TableError("--value says what a success is worth, but this table holds means")
+    parts = {
+        part: header.position(name) for part, name in names.items() if name not in (None, NOBODY)
+    }
+    listed = map(header.position, (*reading.features, *reading.available))
+    positions = [*header.parts.values(), *parts.values(), *listed]
+    if len(set(positions)) < len(positions):
+        raise TableError("one column cannot play two parts")
+    if reading.policy and key(reading.policy) in map(key, header.names):
+        parts["policy"] = header.position(reading.policy)
+    return parts
+
+
+def _propensities(header: Header) -> str:
+    for names in (usual.PROPENSITIES, usual.PROBABILITIES):
+        if likely := [name for name in header.names if gist(name) in names]:
+            break
+    if len(likely) != 1:
+        raise TableError(
+            "name the column that holds the chance with which each row's arm was chosen (for "
+            "an even split of k arms, add one that is always 1/k); "
+            f"the header has {', '.join(header.names):.300}",
+            {"propensity": next(iter(likely), hints.UNKNOWN)},
+        )
+    return likely[0]
+
+
 def _layouts(
     cells: Sequence[str], reading: Reading, guessing: bool, several: bool
 ) -> list[Choices]:
@@ -63,24 +105,29 @@ def _layouts(
     could: Choices = {}
     for part in _USUAL:
         could[part] = [i for i, cell in enumerate(keys) if cell == key(named.get(part, part))]
-    taken = {i for part in named for i in could[part]}
+    if "reward" in named and not could["reward"]:  # as in event=purchase
+        column = key(named["reward"].partition("=")[0])
+        could["reward"] = [i for i, cell in enumerate(keys) if cell == column]
+    free = set(range(len(cells))) - {i for part in named for i in could[part]}
+    free -= {i for i, cell in enumerate(keys) if reading.value and cell == key(reading.value)}
     for part in _USUAL.keys() - named.keys() if guessing else ():
-        free = [i for i in range(len(cells)) if i not in taken]
-        exact = [i for i in could[part] if i in free]
-        could[part] = exact or [i for i in free if gists[i] in _USUAL[part]]
+        found = ([i for i in sorted(free) if fits(cells[i])] for fits in _USUAL[part])
+        could[part] = [i for i in could[part] if i in free] or next(filter(None, found), [])
     if guessing and "arm" not in named:
-        arms = [i for i in could["arm"] if gists[i] not in usual.PAGES] or could["arm"]
-        # "Ad name" and "Ad ID" are one reading.
-        could["arm"] = [i for i in arms if not keys[i].endswith("id")] or arms
-        if len({gists[i] for i in arms}) > 1:
-            could["arm"] = arms
-        if not arms and len(cells) == 3 and gists[0] == "unnamed" and could["trials"]:
+        arms = could["arm"]
+        if len({gists[i] for i in arms}) == 1:  # "Ad name" and "Ad ID" are one reading
+            could["arm"] = [i for i in arms if not keys[i].endswith("id")] or arms
+        indexed = could["trials"] and (len(cells) == 3 or (could["mean"] and could["std"]))
+        if not arms and indexed and gists[0] == "unnamed":
             could["arm"] = [0]  # the index of a table that pandas or R wrote
     if guessing and several and not could["arm"] and key(named.get("arm", FILE)) == FILE:
         could["arm"] = [len(cells)]
-    counted = "trials" in named or "successes" in named
-    counted |= guessing and bool(could["trials"] and could["successes"])
-    layouts = [_EVENTS] if "reward" in named else [_TOTALS] if counted else [_EVENTS, _TOTALS]
+    layouts = [layout for layout in LAYOUTS if named.keys() <= set(layout)]
+    if "reward" not in named and could["trials"]:
+        if could["successes"]:  # means beside them are a rival reading
+            layouts = [each for each in layouts if each != MEANS] or layouts
+        if guessing and (could["successes"] or (could["mean"] and could["std"])):
+            layouts = [each for each in layouts if each != EVENTS]
     return [{part: could[part] for part in layout} for layout in layouts]
 
 
@@ -96,7 +143,7 @@ def _settle(
     remedy = {part: names[columns[0]].strip() for part, columns in choices.items()}
     if len(layouts) > 1:
         raise TableError(
-            f"row {row}: there is a reward column and also trials and successes; say which to use",
+            f"row {row}: there is a reward column and there are also totals; say which to use",
             remedy,
         )
     doubts = []
@@ -161,42 +208,13 @@ def _no_header(splits: dict[str | None, Rows], reading: Reading, several: bool) 
         (part for part in choices if not choices[part]), key=lambda p: p not in named, default="arm"
     )
     cause = f"row {header.row}: {_absent(named.get(absent, absent), cells)}"
-    needs = "A table needs arm and reward, or arm, trials and successes"
+    needs = "A table needs arm and reward; arm, trials and successes; or arm, trials, mean and std"
     if usual.TRIALS & (down := {gist(row[0]) for row in body if row}) and usual.RESULTS & down:
         return TableError(f"{cause}. The table seems to be on its side: give each arm a row")
-    remedy = _guess([*cells, FILE], [row for row in body if len(row) == len(cells)], choices)
+    known = {part: found[0] for each in layouts for part, found in each.items() if found}
+    whole_rows = [row for row in body if len(row) == len(cells)]
+    remedy = {} if "mean" in choices else hints.options_for([*cells, FILE], whole_rows, known)
     if reading.events_for:
         needs = f"{reading.events_for} needs a row for each event, with its arm and reward"
         remedy = {} if "trials" in remedy or (reading.weighted and "wide" in remedy) else remedy
     return TableError(f"{cause}{' ' if cause.endswith('?') else '. '}{needs}", remedy)
-
-
-def _guess(names: Sequence[str], body: Rows, choices: Choices) -> dict[str, object]:
-    """Suggest columns by what their first cells hold."""
-    texts, numbers, rates = {}, {}, []
-    for i, column in enumerate(zip(*body, strict=True)):
-        values = [any_number(cell) for cell in column if cell.strip()]
-        if not values or gist(names[i]) in usual.ROW_LABELS or usual.names_a_time(names[i]):
-            continue
-        if any(map(math.isnan, values)):
-            texts[i] = len(set(column))
-        elif usual.names_a_rate(names[i]):
-            rates.append(i)
-        else:
-            numbers[i] = max(values)
-    known = {part: columns[0] for part, columns in choices.items() if columns}
-    if "arm" not in known and not texts and len(numbers) > 1 and max(numbers.values()) <= 1:
-        return {"wide": True}
-    by_variety = sorted(texts, key=lambda i: (texts[i] < 2, texts[i]))
-    arm = known.get("arm", next(iter([*by_variety, *numbers]), None))
-    rest = sorted((i for i in numbers if i != arm), key=lambda i: -numbers[i])
-    if arm is None or not rest:
-        return {"arm": "COLUMN", "reward": "COLUMN"}
-    parts = {"arm": arm, "reward": known.get("reward", rest[-1])}
-    if len(rest) == 1 and rates and gist(names[rest[0]]) in usual.TRIALS:
-        parts = {"arm": arm, "trials": rest[0], "successes": rates[0]}
-    elif len(rest) > 1 and numbers[rest[-1]] > 1:
-        trials = known.get("trials", rest[0])
-        fewer = known.get("successes", known.get("reward", next(i for i in rest if i != trials)))
-        parts = {"arm": arm, "trials": trials, "successes": fewer} if fewer != trials else parts
-    return {part: names[i].strip() for part, i in parts.items()}

@@ -2,18 +2,17 @@
 
 import re
 import unicodedata
-import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from gym_bandits.data.reading import vocabulary as usual
-from gym_bandits.data.reading.numbers import any_number, distinct
+from gym_bandits.data.reading.numbers import distinct
 from gym_bandits.data.reading.options import TableError
+from gym_bandits.data.table import Column
 
 MAX_LABELS = 20_000
 
@@ -32,10 +31,14 @@ class Names:
     def __init__(self) -> None:
         self.first_seen: dict[str, tuple[int, str, int]] = {}  # by folded name: code, name, row
 
-    def codes(self, cells: "pd.Series[Any]", column: str) -> NDArray[np.int32]:
+    def codes(self, cells: "pd.Series[Any]", column: str, stream: bool) -> NDArray[np.int32]:
+        """In a `stream` of events, a row with no arm gets −1, and later its person's arm."""
         local, texts = distinct(cells)
         first_rows = cells.index[np.unique(local, return_index=True)[1]].tolist()
-        codes = [self._code(*first, column) for first in zip(texts, first_rows, strict=True)]
+        codes = [
+            -1 if stream and not text.strip() else self._code(text, row, column)
+            for text, row in zip(texts, first_rows, strict=True)
+        ]
         return np.array(codes, dtype=np.int32)[local]
 
     def _code(self, text: str, row: int, column: str) -> int:
@@ -81,24 +84,6 @@ def _skeleton(name: str) -> str:
     return _JOINS.sub("", " ".join(text.split()))
 
 
-class Column(NamedTuple):
-    """A column that plays no part. Events' times are coarsened to days, or in a short log hours."""
-
-    name: str
-    labels: list[str]  # empty if there are too many
-    codes: NDArray[Any]
-    sample: list[str]  # evenly spaced cells, in their order
-    dated: bool
-
-    @property
-    def is_time(self) -> bool:
-        return self.dated or usual.names_a_time(self.name)
-
-    def numbers(self) -> Floats:
-        """Return the sample's numbers, which is enough to judge their size."""
-        return np.array([any_number(text) for text in self.sample if text.strip()])
-
-
 class Labels:
     """Collects a `Column`."""
 
@@ -115,13 +100,13 @@ class Labels:
         self.sample += texts[codes].tolist()
         if not self.rows:
             first = next(filter(None, self.sample), "")
-            self.dated = bool(DATE.match(first))
+            self.dated = bool(DATE.match(first)) and not usual.words(self.name) & usual.NOT_DATES
             counted = re.fullmatch(r"[12]\d{9}((?:\d{3})*)(\.\d+)?", first)
             if counted and usual.names_a_time(self.name):
                 self.dated, self.per_second = True, 10 ** len(counted[1])
         self.rows += len(cells)
         if self.seen is not None:
-            codes, texts = self._by_hour(cells) if self.dated and self.events else distinct(cells)
+            codes, texts = self._by_hour(cells) if self.dated else distinct(cells)
             known = [self.seen.setdefault(text.strip(), len(self.seen)) for text in texts]
             self.codes.append(np.array(known, np.min_scalar_type(len(self.seen)))[codes])
             if len(self.seen) > MAX_LABELS:
@@ -142,22 +127,13 @@ class Labels:
 
     def column(self) -> Column:
         labels, codes = list(self.seen or ()), np.concatenate(self.codes or [np.zeros(0, int)])
-        if self.dated and self.events and labels:
+        if self.dated and labels:
             merged, days = pd.factorize(np.array([_HOUR.sub("", text) for text in labels], object))
-            if len(days) > 2:
+            # The events of two days count by the hour, and so do totals that have hours.
+            if len(days) > 2 if self.events else len(labels) == len(days):
                 labels, codes = days.tolist(), merged.astype(codes.dtype)[codes]
-        return Column(self.name, labels, codes, self.sample, self.dated)
+        return Column(self.name, labels, codes, self.sample, self.dated, self.is_time)
 
-
-def as_times(texts: list[str]) -> list[Floats]:
-    """Return each way to read the texts as points in time: 01/02/2026 has two."""
-    cells = pd.Series(texts, dtype=object)
-    numbers = pd.to_numeric(cells, errors="coerce")
-    if numbers.notna().all():
-        return [numbers.to_numpy(np.float64)]
-    iso = bool(re.match(r"\d{4}-", texts[0]))
-    ways: list[dict[str, Any]] = [{"format": "ISO8601"}] if iso else [{}, {"dayfirst": True}]
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        read = [pd.to_datetime(cells, errors="coerce", utc=True, **way) for way in ways]
-    seconds = ((t - t.min()).dt.total_seconds() for t in read if t.notna().all())
-    return [np.asarray(since_first, np.float64) for since_first in seconds]
+    @property
+    def is_time(self) -> bool:
+        return self.dated or usual.names_a_time(self.name)

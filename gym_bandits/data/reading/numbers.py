@@ -16,6 +16,7 @@ from gym_bandits.data.reading.options import TableError
 MAX_TRIALS = 10**12
 NOTHING = ("", *"NA N/A n/a #N/A NaN nan null NULL None - -- – —".split())  # noqa: SIM905
 
+_HEAD = 1_000
 _NARROW = {0xFEE0 + code: code for code in range(0x21, 0x7F)} | {0x2212: ord("-")}
 _OTHER = {".": ",", ",": "."}
 _WORDS = {"true": 1.0, "yes": 1.0, "y": 1.0, "t": 1.0, "false": 0.0, "no": 0.0, "n": 0.0, "f": 0.0}
@@ -46,8 +47,12 @@ KINDS = {
     "reward": _REAL,
     "trials": Kind(f"a whole number from 0 to {MAX_TRIALS:,}", 0, MAX_TRIALS, whole=True),
     "successes": Kind(f"a number from 0 to {MAX_TRIALS:,}", 0, MAX_TRIALS),
+    "mean": _REAL,
+    "std": Kind(f"a number from 0 to {checks.LARGEST:g}", 0, checks.LARGEST),
+    "value": _REAL._replace(may_be_missing=False),
     "propensity": Kind("above 0 and at most 1", checks.SMALLEST, 1, may_be_missing=False),
     "policy": Kind("a probability from 0 to 1", 0, 1, may_be_missing=False),
+    "available": Kind("0 or 1", 0, 1, whole=True, may_be_missing=False),
     "feature": Kind("a number within ±1e+30", -1e30, 1e30),
 }
 
@@ -99,7 +104,7 @@ def any_number(text: str) -> float:
 
 def holds_text(cells: "pd.Series[Any]") -> bool:
     """Tell a column of words from one of numbers, by its first cells."""
-    texts = [text for text in distinct(cells.head(1_000))[1] if text.strip() not in NOTHING]
+    texts = [text for text in distinct(cells.head(_HEAD))[1] if text.strip() not in NOTHING]
     return bool(texts) and all(math.isnan(any_number(text)) for text in texts)
 
 
@@ -115,12 +120,24 @@ class Numbers:
     ) -> None:
         """`columns` holds each one's key in KINDS, and its name. All files share `signs`."""
         self.columns, self.separator, self.signs = columns, separator, signs
-        self.counts = columns[0][0] == "trials"
+        self.counts = [part in ("trials", "successes") for part, _ in columns]
         self.marks = [decimal] if decimal else [".", ","] if separator else ["."]
         self.settled_by = ""
 
     def read(self, cells: pd.DataFrame, arms: "pd.Series[Any] | None") -> Floats:
         """Return a row for each column. In a wide table, `arms` names each reward's column."""
+        if len(self.marks) == 2 and len(cells) > _HEAD:  # the wrong mark is slow to read with
+            self._by_mark(cells.head(_HEAD), arms)
+        read = self._by_mark(cells, arms)
+        if len(self.marks) == 2 and (differing := read["."] != read[","]).any():
+            i, column = _first(differing)
+            row, text = cells.index[i], str(cells.iat[i, column])
+            self.marks = [self._likely_mark(row, text, self.counts[column])]
+            self.settled_by = f"row {row} has {text!r}"
+        return read[self.marks[0]]
+
+    def _by_mark(self, cells: pd.DataFrame, arms: "pd.Series[Any] | None") -> dict[str, Floats]:
+        """Read the cells with each mark that is still possible, and rule out one that fails."""
         read = {
             mark: np.array([self._read(cells.iloc[:, i], i, mark) for i in range(cells.shape[1])])
             for mark in self.marks
@@ -132,11 +149,7 @@ class Numbers:
                 name = self.columns[column][1] if arms is None or column else arms.iloc[i]
                 raise TableError(f"row {cells.index[i]}: {self._fault(text, column, name, mark)}")
             self.marks, self.settled_by = [_OTHER[mark]], f"row {cells.index[i]} has {text!r}"
-        if len(self.marks) == 2 and (differing := read["."] != read[","]).any():
-            i, column = _first(differing)
-            row, text = cells.index[i], str(cells.iat[i, column])
-            self.marks, self.settled_by = [self._likely_mark(row, text)], f"row {row} has {text!r}"
-        return read[self.marks[0]]
+        return read
 
     def _read(self, cells: "pd.Series[Any]", column: int, mark: str) -> Floats:
         if cells.dtype in (np.float64, np.int64, np.bool_):
@@ -164,7 +177,7 @@ class Numbers:
         values = np.array([read_number(text, mark) for text in texts])
         for text in texts[np.abs(values) > 0]:
             signs.setdefault(_unsigned(text)[1], text)
-        if self.counts and self.separator == mark == ",":  # a point groups no digits here
+        if self.counts[0] and self.separator == mark == ",":  # a point groups no digits here
             values[["." in text for text in texts]] = np.nan
         return values
 
@@ -190,10 +203,10 @@ class Numbers:
             raise TableError(f"{self.columns[column][1]} mixes units, as in {cells}")
         return "".join(marked)
 
-    def _likely_mark(self, row: int, text: str) -> str:
+    def _likely_mark(self, row: int, text: str, count: bool) -> str:
         """Say which mark is decimal, when every cell could be read both ways, as `text` can."""
         used, sign = "," if "," in text else ".", _unsigned(text)[1]
-        if self.counts and sign != "%":  # nobody writes one trial as 1,000
+        if count and sign != "%":  # nobody writes one trial as 1,000
             return _OTHER[used]
         if sign in _WITH_POINTS:
             return "."

@@ -2,7 +2,8 @@
 
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,11 @@ from bandit_common.errors import BadArgumentError
 Source = str | os.PathLike[str] | pd.DataFrame
 Data = Source | Sequence[Source] | Mapping[str, Source]
 
+EVENTS, TOTALS = ("arm", "reward"), ("arm", "trials", "successes")
+MEANS = ("arm", "trials", "mean", "std")
+LAYOUTS = (EVENTS, TOTALS, MEANS)
+NOBODY = "none"  # as the column of people, it makes each row a trial
+
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
@@ -23,30 +29,47 @@ class Reading:
     reward: str | None = None
     trials: str | None = None
     successes: str | None = None
+    mean: str | None = None
+    std: str | None = None
+    value: str | None = None
+    person: str | None = None
+    totals: str | None = None
     decimal: str | None = None
     encoding: str | None = None
     missing: str | None = None
     where: Mapping[str, Any] | None = None
     wide: bool = False
-    lower_is_better: bool = False
+    lower_is_better: bool | None = None
     period: str | None = None
     propensity: str | None = None
     features: Sequence[str] = ()
+    available: Sequence[str] = ()
     policy: str | None = None  # read as probabilities, if it names a column
     events_for: str | None = None  # the command, if it cannot take totals
+    # Only a rival reading sets these.
+    rough_value: bool = False  # `value` may be an average or a total
+    averaged: bool | None = None  # a person's amounts are averaged, and not added up
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
             checks.one_of("decimal mark", self.decimal, ".,")
         if self.missing is not None:
             checks.one_of("choice for missing", self.missing, ("zero", "drop"))
-        checks.flag("lower_is_better", self.lower_is_better)
+        if self.totals is not None:
+            checks.one_of("kind of totals", self.totals, ("running", "separate"))
+        if self.lower_is_better is not None:
+            checks.flag("lower_is_better", self.lower_is_better)
         if self.where is not None and not isinstance(self.where, Mapping):
             raise BadArgumentError(
                 f"where must be a dict such as {{'test': 'banner'}}, not {self.where!r}", "where"
             )
-        if self.reward and (self.trials or self.successes):
-            raise ValueError("name a reward column, or trials and successes, but not both")
+        if self.named() and not any(self.named().keys() <= set(each) for each in LAYOUTS):
+            raise ValueError(
+                "name a reward column, or trials and successes, or trials, mean and std, "
+                "but not parts of several"
+            )
+        if self.value and (self.wide or self.mean or self.std):
+            raise ValueError("value says what a success is worth, so it needs successes or events")
         if checks.flag("wide", self.wide) and self.named():
             raise ValueError(
                 f"with --wide each column is an arm, so --{next(iter(self.named()))} does not apply"
@@ -61,10 +84,13 @@ class Reading:
     def advice_on_totals(self) -> str:
         if self.events_for:
             return f"{self.events_for} needs a row for each event; allocate takes totals."
-        return "Give each arm's totals with --trials and --successes, or a row for each event."
+        return (
+            "Give each arm's --trials and --successes, or its count, mean and std, "
+            "or a row for each event."
+        )
 
     def named(self) -> dict[str, str]:
-        parts = ("arm", "reward", "trials", "successes")
+        parts = ("arm", "reward", "trials", "successes", "mean", "std")
         return {part: vars(self)[part] for part in parts if vars(self)[part] is not None}
 
 
@@ -82,6 +108,16 @@ class TableError(ValueError):
         super().__init__(cause + advice)
 
 
+@contextmanager
+def errors_in(source: str) -> Iterator[None]:
+    try:
+        yield
+    except TableError as error:
+        raise TableError(f"{source}: {error.cause}", error.remedy) from None
+    except ValueError as error:  # a library's complaint
+        raise ValueError(f"{source}: {error}") from error
+
+
 def flags(options: Mapping[str, Any]) -> str:
     """Spell keywords as a shell would take them.
 
@@ -90,6 +126,8 @@ def flags(options: Mapping[str, Any]) -> str:
     """
     words = []
     for name, given in options.items():
+        if name == "lower_is_better" and given is False:
+            name, given = "higher_is_better", True
         for value in given if isinstance(given, list) else [given]:
             words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
     return shlex.join(words)

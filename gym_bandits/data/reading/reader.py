@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,17 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bandit_agents.numerics.selection import Floats
 from bandit_common.errors import BadArgumentError
-from gym_bandits.data.checks import misreadings
-from gym_bandits.data.reading import cells
+from gym_bandits.data.reading import cells, outcomes, people, rows, times
 from gym_bandits.data.reading import vocabulary as usual
-from gym_bandits.data.reading.columns import FILE, Header
-from gym_bandits.data.reading.labels import MAX_LABELS, Column, Labels, Names
+from gym_bandits.data.reading.columns import FILE, Header, other_parts
+from gym_bandits.data.reading.labels import MAX_LABELS, Labels, Names
 from gym_bandits.data.reading.numbers import KINDS, Numbers, Signs, holds_text
-from gym_bandits.data.reading.options import Data, Reading, Source, TableError
-from gym_bandits.data.reading.rows import Sieve, listed, melted, wide_arms
+from gym_bandits.data.reading.options import NOBODY, Data, Reading, Source, TableError, errors_in
 from gym_bandits.data.reading.vocabulary import gist, key
-from gym_bandits.data.table import Table
+from gym_bandits.data.table import Column, Table, listed
 
 MAX_ROWS = 50_000_000
 MAX_FEATURE_CELLS = 500_000_000
@@ -35,23 +33,11 @@ def read_table(data: Data, reading: Reading) -> Table:
     }
     reader = _Reader(reading, several=len(sources) > 1)
     for name, source in sources.items():
-        with _errors_in(paths[name]):
+        with errors_in(paths[name]):
             reader.add(name, source)
     origin = ", ".join(paths.values())
-    with _errors_in(origin):
-        table = reader.table(origin)
-        misreadings.check(table, reading)
-    return table
-
-
-@contextmanager
-def _errors_in(source: str) -> Iterator[None]:
-    try:
-        yield
-    except TableError as error:
-        raise TableError(f"{source}: {error.cause}", error.remedy) from None
-    except ValueError as error:  # a library's complaint
-        raise ValueError(f"{source}: {error}") from error
+    with errors_in(origin):
+        return reader.table(origin)
 
 
 def _sources(data: Data) -> dict[str, Source]:
@@ -81,10 +67,12 @@ def _sources(data: Data) -> dict[str, Source]:
 class _Reader:
     def __init__(self, reading: Reading, several: bool) -> None:
         self.reading, self.several = reading, several
-        self.sieve, self.names = Sieve(reading), Names()
+        self.sieve, self.names = rows.Sieve(reading), Names()
         self.columns: dict[str, str] = {}
         self.arms: list[NDArray[np.int32]] = []
-        self.numbers: dict[tuple[str, str], list[NDArray[Any]]] = {}  # by part and feature
+        self.numbers: dict[tuple[str, str], list[NDArray[Any]]] = {}  # by part and name
+        self.ids: dict[str, list[people.Ids]] = {}
+        self.times: dict[str, list[Floats]] = {}
         self.labels: dict[str, Labels] = {}
         self.signs: Signs = {}
         self.notes: list[str] = []
@@ -98,21 +86,26 @@ class _Reader:
                 named = [(part, header.names[i].strip()) for (part, _), i in places.items()]
                 numbers = Numbers(named, header.separator, self.reading.decimal, self.signs)
             arm = header.parts["arm"]
-            fillable = [i for (part, _), i in places.items() if KINDS[part].may_be_missing]
-            chunk = self.sieve.without_gaps(chunk, arm, list(dict.fromkeys(fillable)))
+            rows.refuse_faults(chunk, header, [arm, *places.values(), *self._label_parts(header)])
+            chunk, unpriced = self._filled(header, chunk, places)
             self.rows += len(chunk)
             if self.rows > MAX_ROWS:
                 raise TableError(f"more rows than the limit of {MAX_ROWS:,}")
             if chunk.empty:
                 continue
-            self.arms.append(self.names.codes(chunk[arm], header.names[arm].strip()))
+            self.arms.append(
+                self.names.codes(chunk[arm], header.names[arm].strip(), bool(self.kind))
+            )
             arms = chunk[arm] if self.reading.wide else None
             values = numbers.read(chunk[list(places.values())], arms)
             signs = [numbers.sign(i) for i in range(len(places))]
-            if numbers.counts:
-                values[1] = misreadings.successes(chunk.index, values, signs, self.columns)
+            if "successes" in header.parts:
+                values[1] = outcomes.successes(chunk.index, values, signs, self.columns)
+            paid = values[int("trials" in header.parts)] != 0
+            if len(lacking := chunk.index[unpriced & paid]):
+                raise TableError(f"row {lacking[0]}: a success has no {self.columns['value']}")
             for place, column in zip(places, values, strict=True):
-                kind = np.float32 if place[0] == "feature" else np.float64
+                kind = {"feature": np.float32, "available": bool}.get(place[0], np.float64)
                 self.numbers.setdefault(place, []).append(column.astype(kind))
             self._add_labels(header, chunk, {arm, *places.values()})
         if self.sieve.read == read:
@@ -123,35 +116,18 @@ class _Reader:
         for header, chunk in cells.chunks(source, self.reading, self.several, self.notes):
             chunk = self.sieve.data_rows(chunk, header)
             if self.reading.wide and not arms and len(chunk):
-                arms = wide_arms(header, chunk, self.reading, self.notes)
+                arms = rows.wide_arms(header, chunk, self.reading, self.notes)
             if self.several and FILE not in map(key, header.names):
                 chunk = chunk.copy()
                 chunk[len(header.names)] = name
                 header = header._replace(names=[*header.names, FILE])
             chunk = self.sieve.without_sums(self.sieve.picked_rows(chunk, header), header)
             if len(chunk):
-                yield melted(chunk, header, arms) if self.reading.wide else (header, chunk)
+                yield rows.melted(chunk, header, arms) if self.reading.wide else (header, chunk)
 
     def _places(self, header: Header, chunk: pd.DataFrame) -> dict[tuple[str, str], int]:
         """Return the position of each column of numbers."""
-        reading, parts = self.reading, dict(header.parts)
-        likely = [name for name in header.names if gist(name) in usual.PROPENSITIES]
-        if reading.weighted and not reading.propensity and len(likely) != 1:
-            raise TableError(
-                "name the column that holds the chance with which each row's arm was chosen (for "
-                "an even split of k arms, add one that is always 1/k); "
-                f"the header has {', '.join(header.names):.300}",
-                {"propensity": next(iter(likely), "COLUMN")},
-            )
-        if reading.propensity or reading.weighted:
-            parts["propensity"] = header.position(reading.propensity or likely[0])
-        if reading.period:
-            parts["period"] = header.position(reading.period)
-        features = [header.position(name) for name in reading.features]
-        if len({*parts.values(), *features}) < len(parts) + len(features):
-            raise TableError("one column cannot play two parts")
-        if reading.policy and key(reading.policy) in map(key, header.names):
-            parts["policy"] = header.position(reading.policy)
+        reading, parts = self.reading, header.parts | other_parts(header, self.reading)
         columns = {part: header.names[i].strip() for part, i in parts.items()}
         if self.columns and _gists(columns) != _gists(self.columns):
             raise TableError(
@@ -159,22 +135,61 @@ class _Reader:
                 f"{listed(self.columns.values())}"
             )
         places = {(part, ""): i for part, i in parts.items() if part in KINDS}
-        for name, i in zip(reading.features, features, strict=True):
-            settled = bool(self.columns)  # by the first file
+        places |= {("available", name): header.position(name) for name in reading.available}
+        for name in reading.features:
+            i, settled = header.position(name), bool(self.columns)  # by the first file
             if ("feature", name) in self.numbers if settled else not holds_text(chunk[i]):
                 places["feature", name] = i
         self.columns = columns
         return places
 
+    @property
+    def kind(self) -> str | None:
+        """The kind of event that counts as a success, in a stream of events."""
+        return outcomes.event_kind(self.columns.get("reward", ""), self.reading)
+
+    def _label_parts(self, header: Header) -> list[int]:
+        names = [self.columns.get("period"), self.columns.get("person"), *self.reading.features]
+        return [header.position(name) for name in names if name]
+
+    def _filled(
+        self, header: Header, chunk: pd.DataFrame, places: dict[tuple[str, str], int]
+    ) -> tuple[pd.DataFrame, Any]:
+        """Put a number in the cells that need hold none, and mark the rows without a value."""
+        chunk, unpriced = chunk.copy(deep=False), False
+        if self.kind:
+            i = header.parts["reward"]
+            chunk[i] = self.sieve.matches(chunk[i], self.columns["reward"], self.kind)
+        fillable = [i for (part, _), i in places.items() if KINDS[part].may_be_missing]
+        arm = None if self.kind else header.parts["arm"]
+        chunk = self.sieve.without_gaps(chunk, arm, list(dict.fromkeys(fillable)))
+        for (part, _), i in places.items():
+            if part == "value" and self.reading.missing != "zero":
+                unpriced = rows.gaps_in(chunk[i]).to_numpy()
+            if part in ("value", "available"):  # an arm that is added later has empty cells
+                chunk = chunk.copy(deep=False)
+                chunk[i] = rows.zeroed(chunk[i])
+        return chunk, unpriced
+
     def _add_labels(self, header: Header, chunk: pd.DataFrame, playing: set[int]) -> None:
         positions = {key(name): i for i, name in enumerate(header.names) if i not in playing}
         events = "trials" not in header.parts
         for name, i in positions.items():
-            self.labels.setdefault(name, Labels(header.names[i].strip(), events)).add(chunk[i])
+            labels = self.labels.setdefault(name, Labels(header.names[i].strip(), events))
+            labels.add(chunk[i])
+            if self._holds_ids(labels.name):
+                self.ids.setdefault(labels.name, []).append(people.hashed(chunk[i]))
+            if self.reading.events_for == "replay" and labels.is_time:
+                self.times.setdefault(labels.name, []).append(times.as_times(chunk[i]))
         needed = {key(name) for name in (self.reading.period, *self.reading.features)}
         kept = [each for name, each in self.labels.items() if each.seen and name not in needed]
         for labels in kept[_MOST_KEPT_LABELS // self.rows :]:
             labels.forget()
+
+    def _holds_ids(self, name: str) -> bool:
+        if self.reading.person:
+            return self.reading.person != NOBODY and key(name) == key(self.reading.person)
+        return usual.names_a_person(name) and not self.reading.wide
 
     def table(self, source: str) -> Table:
         notes = [*dict.fromkeys(self.notes), *self.sieve.notes(), *self.names.lookalikes()]
@@ -193,22 +208,40 @@ class _Reader:
             raise TableError(f"{period.name} has more periods than the limit of {MAX_LABELS:,}")
         if period is not None and "" in period.labels:
             raise TableError(f"some {period.name} cells are empty, so their rows have no period")
-        totals = "trials" in self.columns
-        return Table(
+        ids = {name: np.concatenate(each) for name, each in self.ids.items() if key(name) in others}
+        events = "trials" not in self.columns
+        person = next(iter(ids), None) if self.reading.person else people.likeliest(ids, events)
+        numbers = {part: self._joined(part) for part, name in list(self.numbers) if not name}
+        masks = [self._joined("available", name) for name in self.reading.available]
+        moments = {
+            name: (others[key(name)], np.concatenate(each, axis=1))
+            for name, each in self.times.items()
+            if key(name) in others and not usual.follows_the_trial(name)
+        }
+        table = Table(
             source,
             [name for _, name, _ in self.names.first_seen.values()],
-            self.columns,
+            self.columns | ({"person": person} if person else {}),
             np.concatenate(self.arms),
-            self._joined("successes" if totals else "reward"),
-            self._joined("trials"),
-            self.reading.lower_is_better,
+            **outcomes.fields(numbers, self.columns, self.reading),
+            people=ids[person] if person else None,
+            propensities=numbers.get("propensity"),
+            policy=numbers.get("policy"),
             features=self._features(others, notes),
-            others=list(others.values()),
+            available=np.stack(masks, axis=1) if masks else None,
+            others=[column for column in others.values() if column.name != person],
             period=period,
-            propensities=self._joined("propensity"),
-            policy=self._joined("policy"),
+            outcome=outcomes.description(self.columns, self.reading),
+            lower_is_better=bool(self.reading.lower_is_better),
             notes=notes,
         )
+        if order := times.order_in_time(moments):
+            table.notes.append(f"The rows were sorted by {order[0]!r}.")
+        kept = people.fill_in_arms(table)
+        if order is None and kept.all():
+            return table
+        taken = np.arange(self.rows)[order[1] if order else slice(None)]
+        return table.take(taken[kept[taken]])
 
     def _joined(self, part: str, name: str = "") -> Any:
         chunks = self.numbers.pop((part, name), None)

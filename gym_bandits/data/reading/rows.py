@@ -8,23 +8,37 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gym_bandits.data.reading import vocabulary as usual
-from gym_bandits.data.reading.columns import Header
+from gym_bandits.data.reading.columns import HIDDEN, Header
 from gym_bandits.data.reading.labels import DATE
 from gym_bandits.data.reading.numbers import NOTHING, distinct, holds_text
 from gym_bandits.data.reading.options import Reading, TableError
 from gym_bandits.data.reading.vocabulary import gist, key
+from gym_bandits.data.table import listed
 
 Mask = NDArray[np.bool_]
-
-
-def listed(names: Iterable[str], most: int = 5) -> str:
-    shown = [f"{name!r:.60}" for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if shown[most:] else "")
 
 
 def _blank(cells: "pd.Series[Any]") -> Mask:
     codes, texts = distinct(cells)
     return np.array([not text.strip() for text in texts], dtype=bool)[codes]
+
+
+def gaps_in(cells: Any) -> Any:
+    return cells.isna() | cells.isin(NOTHING)
+
+
+def zeroed(cells: "pd.Series[Any]") -> "pd.Series[Any]":
+    if cells.dtype == float:
+        return cells.fillna(0)
+    return cells.astype(object).mask(gaps_in(cells), "0")
+
+
+def refuse_faults(chunk: pd.DataFrame, header: Header, columns: Iterable[int]) -> None:
+    """Refuse a workbook's error, or its formula without a value, in the cells that are used."""
+    used = set(columns)
+    for (row, column), fault in sorted(header.faults.items()):
+        if column in used and row in chunk.index:
+            raise TableError(f"row {row}: the {header.names[column]} cell {fault}")
 
 
 class Sieve:
@@ -40,8 +54,11 @@ class Sieve:
         }
         self.met: dict[str, set[str]] = {name: set() for name in self.wanted}
         self.examples: dict[str, list[str]] = {name: [] for name in self.wanted}
+        self.kinds: list[str] = []  # of events
+        self.unmatched: str | None = None
         self.sums: list[str] = []
         self.arms: set[str] = set()
+        self.labelling: set[int] = set()  # the columns that hold other labels than sums
         self.read = self.picked = self.gaps = self.armless = 0
 
     def data_rows(self, chunk: pd.DataFrame, header: Header) -> pd.DataFrame:
@@ -55,6 +72,7 @@ class Sieve:
         return chunk
 
     def picked_rows(self, chunk: pd.DataFrame, header: Header) -> pd.DataFrame:
+        refuse_faults(chunk, header, map(header.position, self.wanted))
         keep = np.ones(len(chunk), dtype=bool)
         for name, values in self.wanted.items():
             codes, texts = distinct(chunk[header.position(name)])
@@ -72,9 +90,13 @@ class Sieve:
         """A sum is labelled in the arm's column, or in a column before it."""
         arm = header.parts.get("arm", 0)
         for position in [arm, *range(min(arm, 3))]:
-            if not _may_hold_sums(chunk[position]):
+            if chunk[position].dtype.kind in "biufM":
                 continue
             codes, texts = distinct(chunk[position])
+            if not _may_hold_sums(texts):
+                self.labelling.add(position)
+                self.arms |= set(map(key, texts)) if position == arm and header.parts else set()
+                continue
             keys, rows = set(map(key, texts)), np.bincount(codes)
             # Among events, a label that comes again and again is an ordinary one.
             most = 1 if position == arm else chunk[arm].nunique()
@@ -88,29 +110,40 @@ class Sieve:
             ]
             if position == arm:
                 self.arms |= keys - set(map(key, texts[sums]))
-            if len(sums) < len(texts) or (position == arm and self.arms):
+            if len(sums) < len(texts):
+                self.labelling.add(position)
+            if position in self.labelling:
                 self.sums += texts[sums].tolist()
                 chunk = chunk[~np.isin(codes, sums)]
         return chunk
 
-    def without_gaps(self, chunk: pd.DataFrame, arm: int, numbers: list[int]) -> pd.DataFrame:
+    def without_gaps(
+        self, chunk: pd.DataFrame, arm: int | None, numbers: list[int]
+    ) -> pd.DataFrame:
         if self.reading.missing is None:
             return chunk
-        gaps = chunk[numbers].isna() | chunk[numbers].isin(NOTHING)
+        gaps = gaps_in(chunk[numbers])
         if self.reading.missing == "drop":
-            lacking, armless = gaps.any(axis="columns").to_numpy(), _blank(chunk[arm])
+            lacking = gaps.any(axis="columns").to_numpy()
+            armless = lacking if arm is None else _blank(chunk[arm])
             dropped = lacking | armless
             self.armless += int((armless & ~lacking).sum())
             self.gaps += int(dropped.sum())
-            return chunk[~dropped]
+            return pd.DataFrame(chunk[~dropped])
         chunk = chunk.copy()
         for position in numbers:
             if gaps[position].any():
                 self.gaps += int(gaps[position].sum())
-                cells = chunk[position]
-                cells, zero = (cells, 0) if cells.dtype == float else (cells.astype(object), "0")
-                chunk[position] = cells.mask(gaps[position], zero)
+                chunk[position] = zeroed(chunk[position])
         return chunk
+
+    def matches(self, cells: "pd.Series[Any]", column: str, value: str) -> Mask:
+        """Mark the rows that hold the value in any letter case, for --reward event=purchase."""
+        codes, texts = distinct(cells)
+        found = np.array([key(_text(text)) == key(_text(value)) for text in texts], bool)
+        self.kinds = self.kinds or texts[:1_000].tolist()
+        self.unmatched = "" if found.any() or self.unmatched == "" else f"{column}={value}"
+        return found[codes]
 
     def notes(self) -> list[str]:
         for name, values in self.wanted.items():
@@ -118,6 +151,8 @@ class Sieve:
                 raise TableError(
                     f"no row has {name}={unmet[0]}; the column holds {listed(self.examples[name])}"
                 )
+        if self.unmatched:
+            raise TableError(f"no row has {self.unmatched}; the column holds {listed(self.kinds)}")
         notes = []
         if self.wanted:
             notes.append(f"--where kept {self.picked:,} of {self.read:,} rows.")
@@ -131,16 +166,14 @@ class Sieve:
             notes.append(f"Empty cells read as 0: {self.gaps:,}.")
         if self.armless:
             notes.append(
-                f"Warning: {self.armless:,} of {self.read:,} rows have outcomes but no arm. If an "
-                "empty cell means the same as above, fill it in, or this result is wrong."
+                f"Warning: {self.armless:,} of {self.read:,} rows have outcomes but no arm, and "
+                "were left out as asked. If an empty cell means the same as above, fill it in."
             )
         return notes
 
 
-def _may_hold_sums(cells: "pd.Series[Any]") -> bool:
-    if cells.dtype.kind in "biufM":
-        return False
-    text = "\n".join(distinct(cells)[1]).casefold()
+def _may_hold_sums(texts: Iterable[str]) -> bool:
+    text = "\n".join(texts).casefold()
     return any(word in text for word in usual.SUM_STEMS)
 
 
@@ -156,15 +189,16 @@ def wide_arms(header: Header, chunk: pd.DataFrame, reading: Reading, notes: list
     """Return the columns that are arms: all but row labels, times, sums, text and those in use."""
     in_use = [*(reading.where or ()), *reading.features, *filter(None, [reading.period])]
     used = set(map(header.position, in_use))
+    faulty = {column for _, column in header.faults}
     arms = [
         i
         for i, name in enumerate(header.names)
         if i not in used
         and not (gist(name) in usual.ROW_LABELS and (i == 0 or len(name) > 2))
-        and name.strip()
+        and name.strip() not in ("", HIDDEN)
         and not usual.names_a_time(name)
         and not usual.names_a_sum(name, set())
-        and not holds_text(chunk[i])
+        and (i in faulty or not holds_text(chunk[i]))
     ]
     if not arms:
         raise TableError(f"none of {listed(header.names)} looks like an arm")
@@ -175,6 +209,7 @@ def wide_arms(header: Header, chunk: pd.DataFrame, reading: Reading, notes: list
 
 def melted(chunk: pd.DataFrame, header: Header, arms: list[int]) -> tuple[Header, pd.DataFrame]:
     """Give each cell of the arms' columns a row of its own, in reading order."""
+    refuse_faults(chunk, header, arms)
     others = [i for i in range(len(header.names)) if i not in arms]
     long = chunk[others].iloc[np.repeat(np.arange(len(chunk)), len(arms))]
     long = long.set_axis(range(2, 2 + len(others)), axis="columns")
@@ -184,4 +219,4 @@ def melted(chunk: pd.DataFrame, header: Header, arms: list[int]) -> tuple[Header
     same = chunk[arms].dtypes.nunique() == 1
     long.insert(1, 1, chunk[arms].to_numpy(None if same else object).ravel())
     columns = ["arm", "reward", *(header.names[i] for i in others)]
-    return header._replace(names=columns, parts={"arm": 0, "reward": 1}), long
+    return header._replace(names=columns, parts={"arm": 0, "reward": 1}, faults={}), long

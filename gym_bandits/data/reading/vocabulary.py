@@ -9,7 +9,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 PAGES = _words("page landing-page")  # arms only where nothing else is, as they often mirror one
-ARMS = PAGES | _words(
+ARMS = _words(
     """arm variant variation group treatment version bucket condition alternative branch recipe
     test-group test-variant experiment-group experiment-variant treatment-group ab-group
     ab-variant assignment experience ad ad-group ad-set campaign creative banner headline subject
@@ -20,15 +20,11 @@ TRIALS = _words(
     emails-sent delivered recipients exposures exposed participants samples sample-size n count
     shown pulls attempts total frequency freq"""
 )
-BAD_OUTCOMES = _words(
-    """bounces bounce bounced churn churned unsubscribes unsubscribed errors failures crashes
-    complaints refunds cancellations latency latency-ms load-time"""
-)
 # These count outcomes among trials, or are the rewards where there are no trials.
 COUNTS = _words(
     """successes conversions conv clicks link-clicks website-clicks orders purchases transactions
     signups sign-ups opens installs leads sales subscriptions registrations downloads wins
-    converters key-events results bounces unsubscribes errors failures crashes"""
+    converters key-events results"""
 )
 # These say what happened in one event, though some tables of totals use them too.
 EVENTS = _words(
@@ -38,14 +34,45 @@ EVENTS = _words(
 MONEY = _words("revenue order-value amount profit")
 AMOUNTS = MONEY | _words("reward outcome payoff latency")
 PROPENSITIES = _words("propensity propensities propensity-score pscore action-prob logging-prob")
+PROBABILITIES = _words("probability probabilities prob action-probability chance")  # failing those
 TESTS = _words("test experiment ab-test metric goal")
-PEOPLE = _words("user visitor customer client session member account person subject uid userid")
-ROW_LABELS = PEOPLE | _words("id index row round step trial unnamed no t")
+EVENT_KINDS = _words("event event-type activity")
+PEOPLE = (  # the surest signs of a person come first
+    *("user", "userid", "uid", "visitor", "visitorid", "customer", "person", "member", "player"),
+    *("patient", "participant", "respondent", "student", "subject", "subscriber", "recipient"),
+    *("shopper", "contact", "distinct", "anonymous", "client", "cookie", "device", "email"),
+    *("unit", "account", "session"),
+)
+ROW_LABELS = {*PEOPLE} | _words("id index row round step trial unnamed no t")
 MEASURES = TRIALS | COUNTS | EVENTS | AMOUNTS | PROPENSITIES | _words("cost spend reach ctr")
-RESULTS = COUNTS | EVENTS | AMOUNTS | _words("retention duration spent")  # as words of a name
+NOT_DATES = _words("birth birthday birthdate dob born version build ip phone")
 
-_TIMES = _words("date day week month quarter year hour period timestamp datetime ts dt at")
-_CLOCKS = _words("time event-time unix-time epoch as-of snapshot updated last-updated")
+# The rest are looked for among the words of a name.
+RESULTS = COUNTS | EVENTS | AMOUNTS | _words("retention duration spent order")
+TAKINGS = _words("revenue sales gmv turnover income earnings profit total")
+PRICES = _words("price value amount margin fee aov arpu rpv usd eur gbp")
+READINGS = _words("time latency duration delay wait seconds ms minutes score rating nps csat")
+_LOSSES = re.compile(
+    r"(bounc|churn|unsub|error|fail|crash|complain|refund|cancel|abandon|defect|chargeback|"
+    r"uninstall|timeout|latenc|dropout|dropoff|attrit|fraud|spam|reject|declin|penalt|relaps)\w*|"
+    r"(cost|exit|loss|death|bug|return|ticket|incident|default|optout|expense|regret)(e?s|ed)?|"
+    r"lost|died|dropped|drop (off|out)s?|opt(ed)? outs?|mortality|cpa|cpc|cpm|cac|lcp|ttfb|"
+    r"wait(ing)?|delay|duration|(?<!first )(?<!one )(?<!on )time|(days|hours|minutes|seconds) to"
+)
+_UNITS = _words("ms milliseconds s sec secs seconds mins minutes hours")
+_SPREADS = {
+    "se": re.compile(r"se|sem|stderr|(std|standard) err(or)?"),
+    "std": re.compile(r"sd|std|stde?v|stddev|sigma|deviation|st dev"),
+    "variance": re.compile(r"var|variance"),
+}
+_PERIODS = (  # from the longest to the shortest
+    *("year", "quarter", "month", "monat", "mes", "mois", "phase", "wave", "period", "week"),
+    *("woche", "semana", "semaine", "date", "datum", "fecha", "day", "jour", "batch", "hour"),
+)
+_CLOCKS = _words(
+    """time timestamp datetime ts dt ds event-time event-timestamp event-date unix-time epoch as-of
+    snapshot updated last-updated created-at"""
+)
 _SUMS = _words(
     """total totals grand-total subtotal sub-total sum overall totale totales totalt totaal gesamt
     summe gesamtergebnis total-général total-general total-geral razem итого 合計 総計 合计 总计"""
@@ -78,15 +105,97 @@ def gist(name: object) -> str:
     return _AROUND.sub(r"\1", text) or "unnamed"
 
 
+def phrase(name: object) -> str:
+    """Return all the words of a name, in lower case and with single spaces."""
+    return " ".join(re.findall(r"\w+", key(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)[:200]))))
+
+
+def words(name: object) -> set[str]:
+    return set(phrase(name).split())
+
+
+def _has(pattern: re.Pattern[str], name: str) -> bool:
+    return bool(re.search(rf"\b(?:{pattern.pattern})\b", phrase(name)))
+
+
 def names_a_time(name: str) -> bool:
-    words = gist(name).split()
-    return gist(name) in _CLOCKS or (
-        (words[-1] in _TIMES or "date" in words) and "per" not in words
+    """Does it say when? "Day of week" and "clicks per day" do not."""
+    last = re.sub(r" (no|nr|num|number|index|start|starting|end|ending)$", "", gist(name)).split()[
+        -1
+    ]
+    when = last in (*_PERIODS, "timestamp", "datetime", "ts", "at") or "date" in words(name)
+    how_often = words(name) & {"per", "of"} and not words(name) & {"date"}
+    return plainly_a_time(name) or (when and not how_often and not words(name) & NOT_DATES)
+
+
+def plainly_a_time(name: str) -> bool:
+    return gist(name) in _CLOCKS or gist(name) in _PERIODS
+
+
+def time_rank(name: str) -> int:
+    """Longer periods come first, and clocks last."""
+    return min((i for i, unit in enumerate(_PERIODS) if unit in words(name)), default=len(_PERIODS))
+
+
+def follows_the_trial(name: str) -> bool:
+    """Is it a time such as that of the last visit or the purchase, which the arm may have moved?"""
+    after = RESULTS - {"signup", "installs"} | {"last", "end", "ended", "updated", "until"}
+    return bool(words(name) & after) or _has(_LOSSES, phrase(name).replace("time", ""))
+
+
+def says_id(name: str) -> bool:
+    return bool(re.search(r"\b(u?u?id|userid|visitorid|key|hash|token|guid)$", phrase(name)))
+
+
+def names_a_person(name: str) -> bool:
+    return phrase(name) in (*PEOPLE, "username") or (
+        says_id(name) and bool(words(name) & {*PEOPLE})
     )
+
+
+def person_rank(name: str) -> int:
+    return min((i for i, word in enumerate(PEOPLE) if word in words(name)), default=0)
+
+
+def less_may_be_better(name: str) -> bool:
+    """A unit of time counts only on its own: "ordered in 24 hours" is no time.
+
+    >>> [less_may_be_better(name) for name in ("Page load (ms)", "churned_30d", "lifetime value")]
+    [True, True, False]
+    """
+    return _has(_LOSSES, name) or bool(words(name) & _UNITS and not words(name) & RESULTS)
+
+
+def names_a_loss(name: str) -> bool:
+    """Is it an outcome of which less may be better, and no statistic or date of one?"""
+    derived = names_a_rate(name) or names_a_mean(name) or spread_in(name) or names_a_time(name)
+    return less_may_be_better(name) and not derived and not words(name) & {"visit", "exposure"}
+
+
+def names_a_mean(name: str) -> bool:
+    return bool(words(name) & {"mean", "avg", "average"}) and not spread_in(name)
+
+
+def spread_in(name: str) -> str | None:
+    """Return "std", "se" or "variance" for a column that holds one."""
+    return next((kind for kind, pattern in _SPREADS.items() if _has(pattern, name)), None)
+
+
+def may_count(name: str) -> bool:
+    """Could it count successes or trials? Money, times and statistics cannot."""
+    amounts = (
+        MONEY | PRICES | READINGS | _UNITS | _words("cost costs spend cpa cpc cpm median min max")
+    )
+    statistic = names_a_mean(name) or spread_in(name) or names_a_rate(name)
+    return not (words(name) & amounts or statistic)
 
 
 def names_a_rate(name: str) -> bool:
     return bool({"rate", "ctr", "cvr", "cr", "%", "percent", "pct"} & set(gist(name).split()))
+
+
+def names_a_measure(name: str) -> bool:
+    return gist(name) in MEASURES or names_a_rate(name) or names_a_mean(name)
 
 
 def names_a_sum(label: str, arms: set[str]) -> bool:

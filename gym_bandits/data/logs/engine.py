@@ -1,0 +1,151 @@
+"""All that `replay` knows of the engines: a log as a testbed, and its passes."""
+
+import copy
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bandit_agents import Agent
+from bandit_agents.core.names import NAMES
+from bandit_agents.numerics.selection import Floats
+from gym_bandits.data.logs.logged import Log, LogWithContexts
+from gym_bandits.data.table import Table
+from gym_bandits.engines.contenders import Agents as Agents
+from gym_bandits.engines.contenders import contender
+from gym_bandits.engines.contenders import labelled as labelled
+from gym_bandits.engines.jobs import ENGINES as ENGINES
+from gym_bandits.engines.jobs import FinishedRuns, Job
+from gym_bandits.engines.scheduling import Scheduler
+from gym_bandits.engines.streams import AGENT, PROBLEM, Seeds, generator, run_seeds, words_of
+from gym_bandits.engines.testbed import Testbed
+from gym_bandits.engines.trackers.base import Tracker
+from gym_bandits.envs.env import BanditEnv
+
+
+class Replayed(NamedTuple):
+    label: str
+    engine: str
+    picked: str | None  # what `auto` picked
+    in_order: dict[str, Floats]  # each column of `ReplayTracker`, with a value for each pass
+    shuffled: dict[str, Floats]
+
+
+def is_built_in(entry: object) -> bool:
+    return isinstance(entry, str) and entry.partition(":")[0] in NAMES
+
+
+def play(
+    testbed: "LogTestbed",
+    entries: Mapping[str, Any],
+    passes: tuple[int, int],
+    engine: str,
+    progress: bool,
+) -> list[Replayed]:
+    """Make each agent's `passes`: so many in the log's order, and so many over the shuffled log."""
+    pairs = []
+    for player in [contender(*item, testbed) for item in entries.items()]:
+        agent = player.template
+        contexts = not isinstance(agent, Agent) or type(agent).act is not Agent.act
+        job = Job(testbed.variant(contexts, shuffled=False), player, engine)
+        # Python has had its say, if the first job fell back to it.
+        again = Job(
+            testbed.variant(contexts, shuffled=True),
+            player,
+            engine if job.engine == "compiled" else "python",
+        )
+        pairs.append((player, FinishedRuns(job, passes[0]), FinishedRuns(again, passes[1])))
+    Scheduler(progress=progress).finish([each for _, *both in pairs for each in both])
+    return [
+        Replayed(p.label, a.job.engine, p.description if p.picked else None, a.totals(), b.totals())
+        for p, a, b in pairs
+    ]
+
+
+class IfLogged:
+    def hand_over(self, agent: Any, action: int, reward: float, context: Any) -> None:
+        if not math.isnan(reward):
+            agent.observe(action, reward, context)
+
+
+class ReplayTracker(Tracker):
+    columns = ("events_used", "mean_reward", "squared_deviations", "last_switch")
+
+    def __init__(self, runs: int, steps: int, k: int) -> None:
+        super().__init__(runs, steps, k, 0)
+        self.start_run()
+
+    def start_run(self) -> None:
+        self.used, self.average, self.deviations, self.exhausted = 0, 0.0, 0.0, False
+        self.last_action, self.last_switch = -1, 0
+
+    def record(self, action: int, reward: float, gap: float) -> None:
+        self.exhausted = math.isinf(gap)
+        if not math.isnan(reward):
+            if action != self.last_action:
+                self.last_action, self.last_switch = int(action), self.used
+            self.used += 1
+            shift = reward - self.average
+            self.average += shift / self.used
+            self.deviations += shift * (reward - self.average)
+
+    def done(self) -> bool:
+        return self.exhausted
+
+    def end_run(self, agent: Any, problem: Any) -> None:
+        totals = self.per_run[self.finished[0]]
+        totals[0], totals[1], totals[2] = self.used, self.average, self.deviations
+        totals[3] = self.last_switch
+        self.absorb()
+        self.start_run()
+
+
+class LogTestbed(Testbed):
+    def __init__(self, table: Table, kept: Floats, seed: int) -> None:
+        self.steps, self.k, self.seed = len(table.arms), len(table.names), seed
+        rewards = table.as_rewards(table.rewards)
+        # Agents are told only what kind of rewards there are, for which one arm will do.
+        recorded: dict[str, Any] = {"rewards": rewards, "sizes": [len(rewards)]}
+        model = (BanditEnv("bernoulli") if table.binary else BanditEnv("recorded", **recorded)).arms
+        horizon = max(1, int(kept.sum() if len(kept) else self.steps) // self.k)
+        d = 1 if table.features is None else table.features.shape[1]
+        self.facts = model.facts(horizon) | {"horizon": horizon, "feedback_every": 1, "d": d}
+        self.reward_range = model.reward_range
+        del model
+        self.kind = "arms" if table.features is None else "contexts"
+        self.without_contexts = self.log = Log(table, rewards, kept)
+        if table.features is not None:
+            self.log = LogWithContexts(table, rewards, kept)
+
+    def variant(self, contexts: bool, shuffled: bool) -> "LogTestbed":
+        variant = copy.copy(self)
+        variant.log = copy.copy(self.log if contexts else self.without_contexts)
+        variant.log.shuffled = shuffled
+        return variant
+
+    def seeds(self, runs: range) -> Seeds:
+        seeds = run_seeds(self.seed, runs)
+        for row, run in zip(seeds, runs, strict=True):
+            source = np.random.SeedSequence(self.seed, spawn_key=(4, run))
+            row[AGENT] = words_of(np.random.Generator(np.random.SFC64(source)))
+        return seeds
+
+    def model(self) -> Log:
+        log = copy.copy(self.log)
+        log.rng = np.random.default_rng(0)  # each run brings its own
+        return log
+
+    def problems(self, seeds: Seeds) -> Iterator[AbstractContextManager[Log]]:
+        for streams in seeds:
+            log = copy.copy(self.log)
+            log.rng = generator(streams[PROBLEM])
+            log.start()
+            yield nullcontext(log)
+
+    def new_feedback(self, compiled: bool) -> IfLogged:
+        return IfLogged()
+
+    def new_tracker(self, runs: range, steps: int) -> ReplayTracker:
+        return ReplayTracker(len(runs), steps, self.k)
