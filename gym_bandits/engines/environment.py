@@ -22,6 +22,7 @@ from gym_bandits.engines.records import as_json, digest
 from gym_bandits.engines.streams import CONTEXT, NOISE, PROBLEM, Seeds, generator
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.env import BanditEnv, problem_generator
+from gym_bandits.envs.from_table import with_drawn_truths
 from gym_bandits.envs.table import ENTRY_POINT, ENVIRONMENTS
 
 EnvSource = str | Env | Callable[..., Any]
@@ -39,10 +40,14 @@ class Environment:
         wrappers: The names of the layers around it that may change what it does.
     """
 
-    def __init__(self, source: EnvSource, env_kwargs: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, source: EnvSource, env_kwargs: Mapping[str, Any] | None = None, drawn: bool = False
+    ) -> None:
         make = _maker(source, dict(env_kwargs or {}))
         self.template: Env = source if make is None else make()  # type: ignore[assignment]
         self.k = arms_of(self.template)
+        if drawn:  # a table's means are only estimates
+            self.template = with_drawn_truths(self.template)
         *wrappers, inner = layers(self.template)
         self.bandit = inner if isinstance(inner, BanditEnv) else None
         self.kind = self.bandit.arms.kind if self.bandit else "arms"

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 _LONGEST_RECORDED_LIST = 100_000
+_LONGEST_RECORDED_TEXT = 100_000
 
 
 def digest(value: Any) -> str:
@@ -25,6 +26,8 @@ def as_json(value: Any) -> Any:
         return {str(key): as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
         return [as_json(item) for item in value]
+    if isinstance(value, str) and len(value) > _LONGEST_RECORDED_TEXT:
+        return f"{len(value):,} characters, SHA-256 {hashlib.sha256(value.encode()).hexdigest()}"
     if value is None or isinstance(value, int | float | str):
         return value
     if inspect.isclass(value):

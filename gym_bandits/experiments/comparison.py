@@ -1,6 +1,7 @@
 """`compare`: many runs of several agents, on the same problems and the same noise."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from gym_bandits.engines.feedback import Timing
 from gym_bandits.engines.gym_problem import Env, default_steps, first_action
 from gym_bandits.engines.jobs import FinishedRuns
 from gym_bandits.engines.scheduling import Scheduler
+from gym_bandits.engines.streams import PROBLEM, generator
 from gym_bandits.engines.testbed import EnvTestbed
 from gym_bandits.engines.trackers.regret import DuelTracker, RegretTracker, point_ends
 from gym_bandits.experiments.running import DefaultRuns, identity, libraries, play_all
@@ -39,8 +41,9 @@ class RegretTestbed(EnvTestbed):
         delay: int | str = 0,
         score_from: int = 0,
         keep_runs: int = 0,
+        drawn: bool = False,
     ) -> None:
-        timing, environment = Timing.of(feedback_every, delay), Environment(env, env_kwargs)
+        timing, environment = Timing.of(feedback_every, delay), Environment(env, env_kwargs, drawn)
         steps = default_steps(environment.template) if steps is None else steps
         super().__init__(environment, steps, seed, timing)
         self.score_from = checks.integer("score_from", score_from, 0, self.steps - 1)
@@ -50,6 +53,16 @@ class RegretTestbed(EnvTestbed):
         kept = len(range(runs.start, min(runs.stop, self.keep_runs)))
         tracker = DuelTracker if self.kind == "duels" else RegretTracker
         return tracker(len(runs), steps, self.k, self.score_from, kept)
+
+    def even_split_regrets(self, runs: int) -> Floats:
+        """Return what an even split would lose on each run's problem, whose means stay fixed."""
+        assert self.environment.bandit is not None
+        arms, gaps = self.environment.bandit.fresh_arms(), []
+        for streams in self.seeds(range(runs)):
+            arms.rng = generator(streams[PROBLEM])
+            arms.start()
+            gaps.append(arms.best - arms.means.mean())
+        return np.asarray((self.steps - self.score_from) * np.array(gaps))
 
     def record(self) -> dict[str, Any]:
         return super().record() | {"score_from": self.score_from, "keep_runs": self.keep_runs}
@@ -103,7 +116,7 @@ def compare(
     """
     entries, scheduler = labelled(agents), Scheduler(workers, executor, progress, keep_going)
     testbed = RegretTestbed(
-        env, env_kwargs, steps, seed, feedback_every, delay, score_from, keep_runs
+        env, env_kwargs, steps, seed, feedback_every, delay, score_from, keep_runs, drawn=True
     )
     kept_steps = len(entries) * testbed.keep_runs * testbed.steps
     checks.integer("agents × keep_runs × steps", kept_steps, 0, MAX_KEPT_STEPS)
@@ -122,6 +135,13 @@ def compare(
         )
     setup["ranked_by"] = "regret" if has_regret and not changed else "reward"
     results = {label: _result(each, testbed, has_regret) for label, each in finished.items()}
+    if setup["data"] and not setup["fixed_problem"]:
+        even = testbed.even_split_regrets(setup["runs"])
+        results = {label: replace(r, gain=even - r.final_regret) for label, r in results.items()}
+        notes.append(
+            "Each run draws its true means from the table's posterior, and the interval of a gain "
+            "holds 95% of the runs."
+        )
     return Result(results, setup, libraries(), notes, failures)
 
 

@@ -73,6 +73,14 @@ def _behind(row: Row, rows: list[Any], reference: float) -> Cells:
     return {"behind best": "" if row is rows[0] else _estimate(row, "behind_best", reference)}
 
 
+def _gain(row: Row, reference: float) -> str:
+    name = "gain_over_even_split"
+    if f"{name}_low" not in row:
+        return _estimate(row, name, reference)
+    mean, low, high = (number(row[name + end], 10 * reference) for end in ("", "_low", "_high"))
+    return f"{mean} ({low} to {high})"
+
+
 def _regret_cells(result: Result, rows: list[Any]) -> list[Cells]:
     setup = result.setup
     regret = float(np.median([row["regret"] for row in rows]))
@@ -81,7 +89,7 @@ def _regret_cells(result: Result, rows: list[Any]) -> list[Cells]:
     for row in rows:
         cells = {"regret": _estimate(row, "regret", regret)} | _behind(row, rows, regret)
         if setup["data"]:
-            cells["gain over even split"] = _estimate(row, "gain_over_even_split", regret)
+            cells["gain over even split"] = _gain(row, regret)
             cells["settles on best"] = f"{row['settled']:.0%}"
         elif setup["runs"] > 1:
             low, high = (number(row[name], 10 * regret) for name in ("regret_p5", "regret_p95"))

@@ -45,6 +45,7 @@ class AgentResult:
         late_optimal_share: Each run's share of optimal pulls in its last tenth.
         fixed_arm_regret: Each run's regret against the best single arm in hindsight.
         duels: The mean number of duels of each pair, by first and second arm.
+        gain: Each run's gain over an even split, where its means were drawn from a table's.
     """
 
     label: str
@@ -69,6 +70,7 @@ class AgentResult:
     _kept_actions: Any = ()
     _kept_rewards: Any = ()
     _kept_regret: Any = ()
+    gain: Floats | Any = None
 
     @property
     def runs(self) -> list[Trajectory]:
@@ -145,6 +147,10 @@ class Result(Ranking[AgentResult]):
             even_split_regret = self.scored_steps * (max(means) - float(np.mean(means)))
             gain = Estimate(even_split_regret - scores["regret"], scores["regret_ci"])
             scores |= columns("gain_over_even_split", gain)
+        elif agent.gain is not None:  # more runs cannot make up for thin data, so this is no ±
+            mean, (low, high) = agent.gain.mean(), np.quantile(agent.gain, [0.025, 0.975])
+            gains = {"": mean, "_ci": max(mean - low, high - mean), "_low": low, "_high": high}
+            scores |= {f"gain_over_even_split{end}": float(value) for end, value in gains.items()}
         if self.setup["changing"] and agent.fixed_arm_regret is not None:
             scores |= columns("fixed_arm_regret", estimate(agent.fixed_arm_regret))
         scores |= quantiles("regret", regret)
