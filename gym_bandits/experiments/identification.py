@@ -56,10 +56,11 @@ class IdentificationTestbed(EnvTestbed):
         self.delta, self.epsilon, self.threshold = delta, epsilon, threshold
         self.rule, self.time = None, None
         if delta is not None:
-            rewards, noise_std = _noise(environment)
+            rewards, noise_std, reaches = _noise(environment)
             noise_std = np.broadcast_to(noise_std, environment.k)
             variances = np.square(noise_std)
-            self.rule = StoppingRule(delta, threshold == "proven", rewards != "gaussian", variances)
+            proven, bounded = threshold == "proven", rewards != "gaussian"
+            self.rule = StoppingRule(delta, proven, bounded, variances, reaches)
             if environment.fixed:
                 time = characteristic_time(environment.first_means(), rewards, noise_std, epsilon)
                 self.time = time if math.isfinite(time) else None
@@ -96,22 +97,22 @@ class IdentificationTestbed(EnvTestbed):
         }
 
 
-def _noise(environment: Environment) -> tuple[str, Any]:
-    """Return the kind of rewards, and the noise that the stopping rule takes as known."""
+def _noise(environment: Environment) -> tuple[str, Any, Any]:
+    """Return the kind of rewards, and the noise and reach that the stopping rule takes as known."""
     assert environment.bandit is not None
     arms = environment.bandit.arms
-    facts = arms.facts(1)
+    facts, no_tails = arms.facts(1), np.zeros(arms.k)
     if facts["rewards"] != "gaussian":
-        return facts["rewards"], 0.5
+        return facts["rewards"], 0.5, no_tails
     if isinstance(arms, RecordedArms):
-        return "gaussian", [paid.std() for paid in np.split(arms.rewards, arms.starts[1:])]
+        return "gaussian", *arms.noise_by_arm()
     noise_std = arms.noise_stds if isinstance(arms, GaussianArms) else facts["noise_std"]
     if noise_std is None:
         raise ValueError(
             "stopping at a delta needs rewards from 0 to 1, or Gaussian ones of known noise, "
             f"and {environment.name} has neither; use a budget"
         )
-    return "gaussian", noise_std
+    return "gaussian", noise_std, no_tails
 
 
 def identify(
@@ -173,11 +174,6 @@ def identify(
         notes.append(
             "Warning: the heuristic threshold has no guarantee. "
             "Between equal arms it names a winner more often than δ."
-        )
-    if delta is not None and testbed.facts.get("pooled_noise"):
-        notes.append(
-            "Warning: the test treats these rewards as Gaussian, so δ is not guaranteed. "
-            "Go by the share of wrong answers."
         )
     answers = {label: _answers(each, testbed) for label, each in finished.items()}
     return Identification(answers, setup, libraries(), notes, failures)

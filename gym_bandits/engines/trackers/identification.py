@@ -1,5 +1,6 @@
 """How many pulls it takes to name the best arm, and whether the answer is right."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ class StoppingRule(NamedTuple):
     proven: bool
     bernoulli: bool
     variances: Floats
+    reaches: Floats  # of rewards that are not Gaussian: the furthest from each arm's mean
 
 
 class BudgetTracker(Tracker):
@@ -50,7 +52,8 @@ class ConfidenceTracker(BudgetTracker):
     def __init__(self, runs: int, steps: int, k: int, epsilon: float, rule: StoppingRule) -> None:
         super().__init__(runs, steps, k)
         self.epsilon = epsilon
-        self.delta, self.proven, self.bernoulli, self.variances = rule
+        self.delta, self.proven, self.bernoulli, self.noises, self.reaches = rule
+        self.variances, self.tails = self.noises.copy(), bool(self.reaches.any())
         self.counts, self.means = np.zeros(k, dtype=np.int64), np.zeros(k)
         self.sure = False
 
@@ -59,7 +62,23 @@ class ConfidenceTracker(BudgetTracker):
         self.counts[action] += 1
         self.means[action] += (reward - self.means[action]) / self.counts[action]
 
+    def allow_for_tails(self) -> None:
+        """Bernstein's inequality: a mean strays by x as if its variance were σ² + reach·x/3.
+
+        One large order then no longer passes for a lead.
+        """
+        leader = leader_of(self.counts, self.means)
+        nearest = math.inf
+        for arm in range(self.k):
+            if arm != leader:
+                gap = self.means[leader] - self.means[arm] + self.epsilon
+                self.variances[arm] = self.noises[arm] + self.reaches[arm] * abs(gap) / 3
+                nearest = min(nearest, abs(gap))
+        self.variances[leader] = self.noises[leader] + self.reaches[leader] * nearest / 3
+
     def done(self) -> bool:
+        if self.tails and self.k > 1:
+            self.allow_for_tails()
         test = (self.bernoulli, self.variances, self.epsilon, self.delta, self.proven)
         self.sure = winner(self.counts, self.means, *test) >= 0
         return self.sure
