@@ -1,97 +1,78 @@
-"""A log as a problem for the loop: replay by rejection (Li, Chu, Langford & Wang, WSDM 2011)."""
+"""All that `replay` knows of the engines: a log as a testbed, and its passes."""
 
 import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from bandit_agents import Agent, ContextualAgent, SB3Agent
+from bandit_agents.names import NAMES
 from bandit_agents.numerics.selection import Floats
-from gym_bandits.data.environment import as_rewards, reward_model
+from gym_bandits.data.logs.logged import Log, LogWithContexts
 from gym_bandits.data.table import Table
+from gym_bandits.engines.contenders import Agents as Agents
+from gym_bandits.engines.contenders import contender
+from gym_bandits.engines.contenders import labelled as labelled
+from gym_bandits.engines.finished import FinishedRuns
+from gym_bandits.engines.jobs import ENGINES as ENGINES
+from gym_bandits.engines.jobs import Job
+from gym_bandits.engines.scheduling import Scheduler
 from gym_bandits.engines.streams import AGENT, PROBLEM, Seeds, generator, run_seeds, words_of
 from gym_bandits.engines.testbed import Testbed
 from gym_bandits.engines.trackers.base import Tracker
 from gym_bandits.envs.env import BanditEnv
-
-_ENDED = math.inf  # in place of a gap, which a log does not know
-
-
-def _shared(values: Any) -> Any:
-    view = values.view()
-    view.flags.writeable = False
-    return view
+from gym_bandits.envs.kinds.pulls import Pulls
 
 
-class Log:
-    """A step moves on to the next event of the arm, and pays NaN when there is none left.
-
-    In a uniform log that gives the same histories as asking the agent at every event, for 1/k
-    of the work. Another log becomes uniform when each event counts only with its chance in `kept`.
-    """
-
-    rng: np.random.Generator
-
-    def __init__(self, table: Table, rewards: Floats, kept: Floats) -> None:
-        self.arms, self.rewards, self.kept = map(_shared, (table.arms, rewards, kept))
-        self.no_context = np.ones(1)
-        self.shuffled = False
-        self.event, self.stride, self.left = -1, 1, 0
-
-    def start(self) -> None:
-        """To shuffle, walk round the log in strides that reach each event once."""
-        events = self.left = len(self.arms)
-        self.event, self.stride = -1, 1
-        if self.shuffled:
-            self.event = int(self.rng.random() * events)
-            self.stride = 1 + int(self.rng.random() * (events - 1))
-            while math.gcd(self.stride, events) > 1:
-                self.stride -= 1
-
-    def advance(self) -> bool:
-        """Move to the next event that counts, if there is one."""
-        while self.left > 0:
-            self.left -= 1
-            self.event += self.stride
-            if self.event >= len(self.arms):
-                self.event -= len(self.arms)
-            if len(self.kept) == 0 or self.rng.random() < self.kept[self.event]:
-                return True
-        return False
-
-    def context(self) -> Any:
-        return self.no_context
-
-    def step(self, action: int) -> tuple[float, float]:
-        while self.advance():
-            if self.arms[self.event] == action:
-                return float(self.rewards[self.event]), 0.0
-        return math.nan, _ENDED
+class Replayed(NamedTuple):
+    label: str
+    engine: str
+    picked: str | None  # what `auto` picked
+    in_order: dict[str, Floats]  # each column of `ReplayTracker`, with a value for each pass
+    shuffled: dict[str, Floats]
 
 
-class LogWithContexts(Log):
-    """Each event is a step, which pays NaN unless the agent picks the logged arm."""
+def is_built_in(entry: object) -> bool:
+    return isinstance(entry, str) and entry.partition(":")[0] in NAMES
 
-    def __init__(self, table: Table, rewards: Floats, kept: Floats) -> None:
-        super().__init__(table, rewards, kept)
-        self.features, self.ended = _shared(table.features), False
 
-    def context(self) -> Any:
-        self.ended = not self.advance()
-        return self.features[self.event].astype(np.float64)
-
-    def step(self, action: int) -> tuple[float, float]:
-        if self.ended:
-            return math.nan, _ENDED
-        return float(self.rewards[self.event]) if self.arms[self.event] == action else math.nan, 0.0
+def play(
+    testbed: "LogTestbed",
+    entries: Mapping[str, Any],
+    passes: tuple[int, int],
+    engine: str,
+    progress: bool,
+) -> list[Replayed]:
+    """Make each agent's `passes`: so many in the log's order, and so many over the shuffled log."""
+    pairs = []
+    for player in [contender(*item, testbed) for item in entries.items()]:
+        agent = player.template
+        is_blind = isinstance(agent, Agent) and type(agent).act is Agent.act
+        contexts = not is_blind or isinstance(agent, ContextualAgent | SB3Agent)
+        job = Job(testbed.variant(contexts, shuffled=False), player, engine)
+        # Python has had its say, if the first job fell back to it.
+        again = Job(
+            testbed.variant(contexts, shuffled=True),
+            player,
+            engine if job.engine == "compiled" else "python",
+        )
+        pairs.append((player, FinishedRuns(job, passes[0]), FinishedRuns(again, passes[1])))
+    Scheduler(progress=progress).finish([each for _, *both in pairs for each in both])
+    return [
+        Replayed(p.label, a.job.engine, p.description if p.picked else None, a.totals(), b.totals())
+        for p, a, b in pairs
+    ]
 
 
 class IfLogged:
-    def hand_over(self, agent: Any, action: int, reward: float, context: Any) -> None:
+    def hand_over(
+        self, kind: Any, agent: Any, action: int, reward: float, obs: Any, chance: float
+    ) -> None:
         if not math.isnan(reward):
-            agent.observe(action, reward, context)
+            kind.tell(agent, action, reward, obs, chance)
 
 
 class ReplayTracker(Tracker):
@@ -105,7 +86,7 @@ class ReplayTracker(Tracker):
         self.used, self.average, self.deviations, self.exhausted = 0, 0.0, 0.0, False
         self.last_action, self.last_switch = -1, 0
 
-    def record(self, action: int, reward: float, gap: float) -> None:
+    def record(self, kind: Any, action: int, reward: float, gap: float) -> None:
         self.exhausted = math.isinf(gap)
         if not math.isnan(reward):
             if action != self.last_action:
@@ -129,14 +110,16 @@ class ReplayTracker(Tracker):
 class LogTestbed(Testbed):
     def __init__(self, table: Table, kept: Floats, seed: int) -> None:
         self.steps, self.k, self.seed = len(table.arms), len(table.names), seed
-        model = BanditEnv(**reward_model(table, table.totals.means[0])).arms
+        rewards = table.as_rewards(table.rewards)
+        # Agents are told only what kind of rewards there are, for which one arm will do.
+        recorded: dict[str, Any] = {"rewards": rewards, "sizes": [len(rewards)]}
+        model = (BanditEnv("bernoulli") if table.binary else BanditEnv("recorded", **recorded)).arms
         horizon = max(1, int(kept.sum() if len(kept) else self.steps) // self.k)
         d = 1 if table.features is None else table.features.shape[1]
         self.facts = model.facts(horizon) | {"horizon": horizon, "feedback_every": 1, "d": d}
         self.reward_range = model.reward_range
         del model
-        rewards = as_rewards(table, table.rewards)
-        self.kind = "arms" if table.features is None else "contexts"
+        self.kind = Pulls(self.k, shape=(d,), has_contexts=table.features is not None)
         self.without_contexts = self.log = Log(table, rewards, kept)
         if table.features is not None:
             self.log = LogWithContexts(table, rewards, kept)
