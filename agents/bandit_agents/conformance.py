@@ -15,7 +15,6 @@ from bandit_agents import names, practice
 from bandit_agents.automatic import auto
 from bandit_agents.core.base import Agent
 from bandit_agents.core.parameters import is_built_in
-from bandit_agents.core.slates import why_it_cannot_rank
 from bandit_agents.practice import STEPS
 from bandit_agents.template import Template
 
@@ -207,7 +206,6 @@ class _Trial:
 
     def ranks(self, agent: Any) -> None:
         """`rank` gives different arms, and `observe_slate` learns from those that were seen."""
-        _require(why_it_cannot_rank(agent) is None, f"{why_it_cannot_rank(agent)}")
         luck, size = np.random.default_rng(0), min(agent.k, 3)
         for _ in range(STEPS):
             x, before = practice.context(agent, luck, self.by_row), agent.counts.sum()

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import sys
-import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -12,7 +11,6 @@ from typing import Any
 import gym_bandits
 from bandit_agents.core.specs import parse_pairs, parse_value
 from bandit_common import checks
-from bandit_common.errors import ModelWarning
 from gym_bandits.cli import listing, table_commands, watch
 from gym_bandits.cli.options import given
 from gym_bandits.engines.cluster import dask_client
@@ -46,9 +44,7 @@ def _options(args: Namespace, panels: Sequence[str]) -> Iterator[dict[str, Any]]
         dask_client(args.scheduler) if args.scheduler else contextlib.nullcontext() as executor,
         # What an agent prints must not end up inside the JSON.
         contextlib.redirect_stdout(sys.stderr if args.json else sys.stdout),
-        warnings.catch_warnings(),
     ):
-        warnings.filterwarnings("ignore", category=ModelWarning)  # the notes repeat it
         yield options | {"executor": executor}
 
 

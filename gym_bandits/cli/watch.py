@@ -1,12 +1,10 @@
 """The `watch` command. Nothing heavy is imported until it runs."""
 
-import warnings
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from bandit_agents.core.specs import parse_value
-from bandit_common.errors import ModelWarning
 from gym_bandits.cli.options import Parser, add_seed, given
 
 WATCHED_AGENTS = ("epsilon-greedy", "ucb1", "thompson")
@@ -38,7 +36,6 @@ def run(args: Namespace, problem: dict[str, Any]) -> None:
     if args.out.exists() and not args.overwrite:
         raise FileExistsError(f"{args.out} exists; choose another --out, or add --overwrite")
     options = given(args, "steps", "frames", "seed", "feedback_every", "delay")
-    with warnings.catch_warnings(action="ignore", category=ModelWarning):  # the notes repeat it
-        film = watch(agents=args.agent or WATCHED_AGENTS, **problem, **options)
+    film = watch(agents=args.agent or WATCHED_AGENTS, **problem, **options)
     animation.write(film, args.out, args.overwrite, args.fps)
     print(*film.notes, f"Wrote {args.out}", sep="\n")

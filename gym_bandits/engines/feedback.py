@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bandit_common import checks
+from bandit_common.compiling import compiled_as
 from bandit_common.errors import BadArgumentError
 from gym_bandits.envs.kinds.pulls import Pulls
 
@@ -62,6 +63,24 @@ class Timing(NamedTuple):
         return min(steps, self.longest_lag + self.batch)
 
 
+def _keep_by_loop(ring: Any, slot: int, value: Any) -> None:
+    """Numba takes seconds to compile the assignment of a row."""
+    if ring.ndim == 1:
+        ring[slot] = value
+    elif ring.ndim == 2:
+        for i in range(ring.shape[1]):
+            ring[slot, i] = value[i]
+    else:
+        for i in range(ring.shape[1]):
+            for j in range(ring.shape[2]):
+                ring[slot, i, j] = value[i, j]
+
+
+@compiled_as(_keep_by_loop)
+def _keep(ring: Any, slot: int, value: Any) -> None:
+    ring[slot] = value
+
+
 class Immediate:
     def hand_over(
         self, kind: Any, agent: Any, action: Any, outcome: Any, obs: Any, chance: Any
@@ -104,8 +123,10 @@ class Late:
         ready = self.step + self.lag()
         due = ready + self.batch - 1 - ready % self.batch
         if due < self.steps:
-            self.actions[now], self.outcomes[now] = action, outcome
-            self.contexts[now], self.chances[now] = obs, chance
+            _keep(self.actions, now, action)
+            _keep(self.outcomes, now, outcome)
+            _keep(self.contexts, now, obs)
+            _keep(self.chances, now, chance)
             self.append(now, due % self.slots)
         self.step += 1
         slot, self.first[now] = self.first[now], _NONE

@@ -19,7 +19,7 @@ from gym_bandits.envs.kinds.pulls import Pulls
 from gym_bandits.envs.sharing import copy_state, is_read_only
 
 # In a Box, because Discrete(1) breaks VecNormalize; not 0, which would never reach a weight.
-_NO_CONTEXT = np.ones(1)
+_NO_CONTEXT: Floats = np.ones(1)
 _NO_CONTEXT.flags.writeable = False
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from bandit_common.arrays import Floats
 from gym_bandits.envs.env import BanditEnv
-from gym_bandits.envs.guards import Floats
 
 ID, ENTRY_POINT = "BanditFromData-v0", "gym_bandits.envs.from_table:make"
 

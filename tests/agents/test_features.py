@@ -76,7 +76,8 @@ def test_a_fading_model_for_all_arms_is_saved(cls):
     agent.fit([0, 1] * 10, [0, 1] * 10, rows[:20]).save("agent.npz")
     loaded = Agent.load("agent.npz")
     for x in rows[20:]:
-        assert (arm := agent.act(x)) == loaded.act(x)
+        arm = agent.act(x)
+        assert arm == loaded.act(x)
         for each in (agent, loaded):
             each.observe(arm, float(x[arm, 0] > 0))
 

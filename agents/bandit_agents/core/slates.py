@@ -33,18 +33,6 @@ def learn(agent: Any, x: Any, slate: Ints, outcomes: Floats, chances: Floats) ->
             agent._learn_from(x, arm, outcome)
 
 
-def why_it_cannot_rank(agent: Any) -> str | None:
-    if agent.picks != inputs.ONE_ARM:
-        return f"it picks {agent.picks}"
-    for single, several in (("act", "rank"), ("observe", "observe_slate")):
-        for base in type(agent).__mro__:
-            if several in vars(base):
-                break
-            if single in vars(base):
-                return f"it overrides {single}, which {several} does not call"
-    return None
-
-
 def rank(agent: Any, obs: object, n: int, available: Any) -> list[int]:
     _require_ranking(agent)
     x = agent._read_context(obs)
@@ -81,8 +69,8 @@ _fill_at_play, _learn_at_play = marking("_playing", fill), marking("_playing", l
 
 
 def _require_ranking(agent: Any) -> None:
-    if reason := why_it_cannot_rank(agent):
-        raise ValueError(f"{type(agent).__name__} cannot rank arms: {reason}")
+    if agent.picks != inputs.ONE_ARM:
+        raise ValueError(f"{type(agent).__name__} picks {agent.picks}, and cannot rank")
 
 
 def _one_each(name: str, values: Any, arms: int) -> list[Any]:

@@ -32,7 +32,7 @@ class WeightedArms(ContextualArms):
         walk(self.weights, self.drift_std, self.rng)
 
     def facts(self, horizon: int) -> dict[str, Any]:
-        return super().facts(horizon) | {"drift_std": self.drift_std}
+        return super().facts(horizon) | ({"drift_std": self.drift_std} if self._advances else {})
 
 
 class LinearArms(WeightedArms):
