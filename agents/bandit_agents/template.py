@@ -10,7 +10,7 @@ import numpy as np
 from bandit_agents import practice
 from bandit_agents.core.base import Agent
 from bandit_agents.core.comparing import differences
-from bandit_agents.core.parameters import is_built_in
+from bandit_agents.core.parameters import is_built_in, is_parameter
 from bandit_common.errors import BadArgumentError
 
 
@@ -26,10 +26,11 @@ class Template:
         self.changes = _changes(agent) if isinstance(agent, Agent) else {}
 
     def new(self, rng: np.random.Generator) -> Any:
-        if is_built_in(type(self.agent)):
-            agent = self.agent.clone(rng)
+        agent = self.agent
+        if is_built_in(type(agent)):
+            agent = agent._new(agent._edits, agent._arguments, rng)
         else:  # its arguments may hold state, and it may have a reset of its own
-            agent = copy.deepcopy(self.agent)
+            agent = copy.deepcopy(agent)
             agent.reset(seed=rng if isinstance(agent, Agent) else int(rng.integers(2**31)))
         if self.changes:
             shared = {id(self.agent): agent, id(self.agent.rng): agent.rng}
@@ -38,10 +39,8 @@ class Template:
 
 
 def _changes(agent: Agent) -> dict[str, Any]:
-    built = agent.clone()
-    changed = differences(agent, built)
-    if changed:  # unless the constructor itself never gives the same twice
-        changed = _without(changed, differences(agent.clone(), built))
+    built = Agent.clone(agent)
+    changed = {n: v for n, v in differences(agent, built).items() if not agent._is_as_it_started(n)}
     for name, value in changed.items():
         if inspect.isroutine(value) or isinstance(value, partial):
             raise BadArgumentError(
@@ -49,27 +48,36 @@ def _changes(agent: Agent) -> dict[str, Any]:
                 "make it a method of a subclass, or a parameter",
                 name,
             )
-    if not agent._has_acted and agent.t == agent._logged:
-        return changed
-    # It has played. What playing changes is undone, and nothing else may be.
-    if is_built_in(type(agent)):
-        changed = _without(changed, vars(built))
-    elif changed := _without(changed, _PLAYED):
-        practised = agent.clone()
+    if agent._has_acted or agent.t > agent._logged:
+        _require_only_learning(agent, built, changed)
+        return {}
+    for name in changed.keys() - vars(built).keys():
+        if is_parameter(type(agent), name):
+            raise BadArgumentError(
+                f"its {name} was set, but its __init__ keeps that argument under another name; "
+                "build a new agent",
+                name,
+            )
+    return changed
+
+
+def _require_only_learning(agent: Agent, built: Agent, changed: dict[str, Any]) -> None:
+    """Each run undoes what playing has changed, and nothing else may be undone."""
+    cls = type(agent)
+    unexplained = {name for name in changed if not is_parameter(cls, name)} - _PLAYED
+    if is_built_in(cls):
+        unexplained -= vars(built).keys()
+    elif unexplained:
+        practised = Agent.clone(agent)
         practice.play(practised, by_row=getattr(agent, "_context_dimensions", 1) == 2)
-        changed = _without(changed, differences(practised, built))
-    for name in changed:
+        unexplained -= differences(practised, built).keys()
+    for name in sorted(unexplained):
         raise BadArgumentError(
             f"it has played, and its {name} differs from a new agent's, which may be your edit or "
             "its learning; reset it, and then make any edit",
             name,
         )
-    return {}
 
 
 # A short game with prompt rewards leaves these as they were.
 _PLAYED = {"_waiting", "_unlisted", "_logged", "_extra_rewards", "_pull_waits", "_pulls_waiting"}
-
-
-def _without(attributes: dict[str, Any], names: Any) -> dict[str, Any]:
-    return {name: value for name, value in attributes.items() if name not in names}

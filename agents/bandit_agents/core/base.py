@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_agents.core import chances, growing, inputs, logs, saving, slates, unchecked
-from bandit_agents.core.parameters import Seed as Seed
-from bandit_agents.core.parameters import marking
+from bandit_agents.core.building import Seed as Seed
 from bandit_agents.core.shortcuts import drop_shortcuts
 from bandit_agents.core.steps import Steps
 from bandit_agents.numerics.selection import Floats, Ints, argmax_without_drawing
@@ -47,8 +46,6 @@ class Agent(Steps):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         drop_shortcuts(cls)
-        for name in vars(cls).keys() & {"act", "observe"}:
-            setattr(cls, name, marking("_playing", vars(cls)[name]))
 
     # What a subclass writes.
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,8 @@ def action_probabilities(agent: Any, obs: object, available: Any) -> Floats:
     twin.rng, twin._playing = rng, True
     x = twin._read_context(obs)
     mask = inputs.mask(twin, x, available)
-    with inputs.offered(twin, np.ones(twin.k, dtype=np.bool_) if mask is None else mask):
-        exact = twin._arm_chances(x)
+    with nullcontext() if mask is None else inputs.offered(twin, mask):
+        exact = None if inputs.has_own_mask(twin) else twin._arm_chances(x)
     if exact is not None and rng.bit_generator.state == _UNUSED:
         return np.array(exact, dtype=np.float64)
     offer = {} if available is None else {"available": mask}

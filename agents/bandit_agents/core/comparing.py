@@ -1,5 +1,6 @@
 """Comparing agents, and whatever they hold, by content."""
 
+import hashlib
 import io
 import pickle
 from types import FunctionType, MethodType
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 # The attributes that say how an agent came to be, and not what it has learned.
-_BOOKKEEPING = {"rng", "_arguments", "_edits", "_first_stream", "_has_acted"}
+_BOOKKEEPING = {"rng", "_arguments", "_edits", "_first_stream", "_digests", "_has_acted"}
 _FLAGS = {"_building", "_playing", "_masked", "_is_plain"}
 
 
@@ -47,22 +48,32 @@ def same(first: Any, second: Any, owners: tuple[Any, Any] = (None, None)) -> boo
         return False
 
 
-def _content(value: Any, owner: Any) -> bytes:
+def digest(value: Any, owner: Any) -> bytes:
+    """Return a few bytes that show whether this very value has changed."""
+    try:
+        return hashlib.sha256(_content(value, owner, notes_sharing=True)).digest()
+    except Exception:
+        return b""
+
+
+class _Writer(pickle.Pickler):
+    owner: Any
+
+    def persistent_id(self, part: Any) -> Any:
+        if isinstance(part, np.ndarray) and not part.dtype.hasobject:
+            return part.dtype.str, part.shape, part.tobytes()
+        if isinstance(part, FunctionType):  # each run of an __init__ makes its lambdas anew
+            return id(part.__code__)
+        if isinstance(part, MethodType):
+            return id(part.__func__)
+        if isinstance(part, type):
+            return id(part)
+        return "owner" if part is self.owner else None
+
+
+def _content(value: Any, owner: Any, notes_sharing: bool = False) -> bytes:
     """These bytes are only compared, and never loaded."""
-
-    class Writer(pickle.Pickler):
-        def persistent_id(self, part: Any) -> Any:
-            if isinstance(part, np.ndarray) and not part.dtype.hasobject:
-                return part.dtype.str, part.shape, part.tobytes()
-            if isinstance(part, FunctionType):  # each run of an __init__ makes its lambdas anew
-                return id(part.__code__)
-            if isinstance(part, MethodType):
-                return id(part.__func__)
-            if isinstance(part, type):
-                return id(part)
-            return "owner" if part is owner else None
-
-    writer = Writer(written := io.BytesIO())
-    writer.fast = True  # so that equal parts are written alike, whether shared or not
+    writer = _Writer(written := io.BytesIO())
+    writer.owner, writer.fast = owner, not notes_sharing
     writer.dump(value)
     return written.getvalue()

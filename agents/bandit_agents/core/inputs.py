@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -57,20 +58,47 @@ def mask(agent: Any, x: Floats | None, available: Any) -> Mask | None:
     offered = arms(agent, x)
     if available is None:
         return None if offered == agent.k else np.ones(offered, dtype=np.bool_)
-    if agent.picks != ONE_ARM:
+    if type(agent).picks != ONE_ARM:
         raise BadArgumentError(f"{type(agent).__name__} picks {agent.picks}, and takes no mask")
     return checks.mask("available", available, offered)
+
+
+class AllArms:
+    """What `agent.available` is outside a round that has a mask."""
+
+    def __get__(self, agent: Any, owner: type) -> Any:
+        return self if agent is None else _all_true(agent.k)
+
+
+@lru_cache(maxsize=8)
+def _all_true(arms: int) -> Mask:
+    return np.broadcast_to(True, arms)  # which is read-only
+
+
+def has_own_mask(agent: Any) -> bool:
+    return "available" in vars(agent) and not agent._masked
+
+
+def require_no_own_mask(agent: Any) -> None:
+    if has_own_mask(agent):
+        raise ValueError(
+            f"{type(agent).__name__} has an attribute of its own named available, and masks and "
+            "ranks need that name; rename it"
+        )
 
 
 @contextmanager
 def offered(agent: Any, mask: Mask) -> Iterator[None]:
     """Show the agent a copy of the mask meanwhile."""
-    before = agent.available, agent._masked
+    require_no_own_mask(agent)
+    before = vars(agent).get("available")
     agent.available, agent._masked = mask.copy(), True
     try:
         yield
     finally:
-        agent.available, agent._masked = before
+        agent.available, agent._masked = before, before is not None
+        if before is None:
+            del agent.available
 
 
 def allowed(agent: Any, action: object, mask: Mask) -> int:

@@ -4,7 +4,7 @@ import contextlib
 from typing import Any
 
 from bandit_agents.core.comparing import same
-from bandit_agents.core.parameters import Parameter, is_built_in
+from bandit_agents.core.parameters import is_built_in, is_parameter
 from bandit_common.archive import Arrays, Format, Header
 
 # What each built-in class, and so its subclasses, once stored and no longer has.
@@ -50,8 +50,7 @@ def bring_up_to_date(agent: Any, state: dict[str, Any], knows_edits: bool) -> No
         agent._start_models(shared=False)
     if not knows_edits and is_built_in(cls):  # which never changes its own parameters
         for name, value in state.items():
-            is_parameter = isinstance(getattr(cls, name, None), Parameter)
-            built_with = getattr(agent, name) if is_parameter else None
+            built_with = vars(agent).get(name) if is_parameter(cls, name) else None
             if built_with is not None and not same(value, built_with):
                 with contextlib.suppress(ValueError):  # a value that was never checked
                     setattr(agent, name, value)

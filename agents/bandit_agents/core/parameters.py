@@ -1,27 +1,25 @@
-"""An agent's parameters, and building it anew from them.
+"""Parameters: attributes whose values are checked, and whose edits outlast `reset`.
 
-What an agent's own code sets is learning, which `reset` undoes. A parameter that other code sets
-is an edit, which stays.
+What an agent sets while it is built or plays is learning, which `reset` undoes. A parameter that
+is set at any other time is edited.
 """
 
 import copy
 import functools
 import inspect
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
 
-from bandit_agents.core.comparing import differences, rooms_of, same
 from bandit_common import checks
-from bandit_common.errors import BadArgumentError
+from bandit_common.compiling import compiled_as
 
-Seed = int | np.random.Generator | None
 T = TypeVar("T")
 
-# An environment given the same integer seed must not draw the same numbers: an agent
-# that samples from its prior would sample the true means.
-_AGENT_STREAM = (1,)
+# `choose` and `update` run within these.
+_PLAYING = ("act", "observe", "rank", "observe_slate", "reset")
+_MARKS = {"__init__": "_building"} | dict.fromkeys(_PLAYING, "_playing")
 
 
 class Parameter(Generic[T]):
@@ -57,14 +55,16 @@ class Parameter(Generic[T]):
 
         def __get__(self, agent: object, owner: type) -> T: ...
 
-    def __set__(self, agent: "Configured", value: object) -> None:
+    def __set__(self, agent: Any, value: object) -> None:
         state, name = vars(agent), self.name
         if agent._building and name in agent._edits:
-            state[name] = _detached(agent._edits[name])
+            state[name] = detached(agent._edits[name])
         elif name not in state:
             state[name] = self.checked(value)
         elif agent._building or agent._playing:
             state[name] = value
+        elif self.kind is str and not isinstance(state[name], str | None):
+            agent._edit(self, value)  # a subclass keeps a number under this name, such as `decay`
         else:
             agent._edit(self, self.checked(value))
 
@@ -80,110 +80,62 @@ class Parameter(Generic[T]):
         )
 
 
-class Configured:
-    """Remembers the arguments that it was built with, so that it can be built again."""
+class _Hiding(Parameter[Any]):
+    """A parameter in place of a class attribute, such as a dataclass's default, which it shows."""
 
-    t: int
-    _arguments: tuple[tuple[Any, ...], dict[str, Any]]
-    _edits: dict[str, Any]  # replaced and never changed, so copies may share it
-    _first_stream: Any
-    _handed_stream: np.random.Generator | None = None
-    _building = _playing = False
+    def __init__(self, hidden: Any) -> None:
+        super().__init__(object)
+        self.hidden = hidden
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        if "__init__" in vars(cls):
-            cls.__init__ = marking("_building", cls.__init__)  # type: ignore[method-assign]
-        for name in argument_names(cls):
-            if name != "seed" and not hasattr(cls, name):
-                setattr(cls, name, parameter := Parameter(object))
-                parameter.__set_name__(cls, name)
-
-    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        agent = super().__new__(cls)
-        agent._arguments = tuple(map(_detached, args)), {n: _detached(v) for n, v in kwargs.items()}
-        agent._edits = {}
-        return agent
-
-    def __init__(self, seed: Seed) -> None:
-        self.rng = self._handed_stream or _generator(seed)
-        self._first_stream = self.rng.bit_generator.state
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        """The parameters that were given or have since been set, by name, without the seed."""
-        args, kwargs = self._arguments
-        given = dict(zip(argument_names(type(self)), args, strict=False)) | kwargs | self._edits
-        return {name: checks.plain(value) for name, value in given.items() if name != "seed"}
-
-    def reset(self, seed: Seed = None) -> None:
-        """Become as new, by running `__init__` again with the parameters as you last set them.
-
-        Without a seed, the random stream carries on.
-        """
-        if not self._building:
-            self._build(self.rng if seed is None else _generator(seed), self._edits)
-        elif seed is not None:  # a subclass's __init__ calls reset
-            Configured.__init__(self, seed)
-
-    def clone(self, seed: Seed = None) -> Self:
-        """Return a new agent with these parameters. Without a seed, it starts as this one did."""
-        return self._new(self._edits, seed)
-
-    def _new(self, edits: dict[str, Any], seed: Seed = None) -> Self:
-        agent = object.__new__(type(self))
-        agent._arguments = self._arguments
-        agent._build(stream_at(self._first_stream) if seed is None else _generator(seed), edits)
-        return agent
-
-    def _build(self, rng: np.random.Generator, edits: dict[str, Any]) -> None:
-        names, (args, kwargs) = argument_names(type(self)), self._arguments
-        values = [edits.get(name, value) for name, value in zip(names, args, strict=False)]
-        values += args[len(names) :]
-        kwargs = kwargs | {name: edits[name] for name in names[len(args) :] if name in edits}
-        before = vars(self)
-        self.__dict__ = {"_arguments": self._arguments, "_edits": edits, "_handed_stream": rng}
-        try:
-            type(self).__init__(
-                self, *map(_detached, values), **{n: _detached(v) for n, v in kwargs.items()}
-            )
-        except BaseException:
-            self.__dict__ = before
-            raise
-        del self._handed_stream
-        self.rng = rng  # even if a subclass made its own from the original seed
-        self._playing = before.get("_playing", False)
-
-    def _edit(self, parameter: Parameter[Any], value: Any) -> None:
-        name, edits = parameter.name, self._edits | {parameter.name: _detached(value)}
-        if self.t == 0:  # all that the constructor derives from it follows
-            new = self._new(edits)
-            vars(self).update(differences(new, self.clone()) | rooms_of(new))
-        elif parameter.shapes_start and not same(value, vars(self)[name]):
-            raise BadArgumentError(
-                f"{name} cannot be changed once {type(self).__name__} has learned; reset it first",
-                name,
-            )
-        vars(self).update({name: value, "_edits": edits})
-
-    def __repr__(self) -> str:
-        arguments = ", ".join(f"{name}={value!r}" for name, value in self.parameters.items())
-        return f"{type(self).__name__}({arguments})"
+    def __get__(self, agent: object, owner: type) -> Any:
+        if agent is not None and self.name in vars(agent):
+            return vars(agent)[self.name]
+        is_method = hasattr(self.hidden, "__get__")
+        return self.hidden.__get__(agent, owner) if is_method else self.hidden
 
 
-def marking(flag: str, method: Callable[..., Any]) -> Callable[..., Any]:
+def declare(cls: type[Any]) -> None:
+    """Make a parameter of each argument of a class, and mark when its own code runs.
+
+    This waits for the first instance, since a dataclass gets its `__init__` after its body.
+    """
+    own = [base for base in cls.__mro__ if not base.__module__.startswith("bandit_agents.core.")]
+    names = {name for base in own for name in argument_names(base)} - {"seed", "rng"}
+    names |= {n for base in cls.__mro__ for n, v in vars(base).items() if isinstance(v, Parameter)}
+    for name in sorted(names):
+        if not inspect.isdatadescriptor(member := inspect.getattr_static(cls, name, None)):
+            setattr(cls, name, new := _Hiding(member) if hasattr(cls, name) else Parameter(object))
+            new.__set_name__(cls, name)
+    for name, flag in _MARKS.items():
+        method = inspect.getattr_static(cls, name)
+        is_ours = name != "__init__" and is_built_in(method)  # which marks itself
+        if inspect.isfunction(method) and not is_ours and not hasattr(method, "is_marked"):
+            setattr(cls, name, marking(flag, method, starts=name in ("__init__", "reset")))
+    cls._declared = True
+
+
+def marking(flag: str, method: Callable[..., Any], starts: bool = False) -> Callable[..., Any]:
     """Return the method, with the agent's `flag` raised while it runs."""
 
+    @compiled_as(method)
     @functools.wraps(method)
-    def marked(agent: Configured, /, *args: Any, **kwargs: Any) -> Any:
+    def marked(agent: Any, /, *args: Any, **kwargs: Any) -> Any:
         before = getattr(agent, flag)
         setattr(agent, flag, True)
         try:
-            return method(agent, *args, **kwargs)
+            result = method(agent, *args, **kwargs)
         finally:
             setattr(agent, flag, before)
+        if starts and not agent._building:
+            agent._note_start()
+        return result
 
+    vars(marked)["is_marked"] = True
     return marked
+
+
+def is_parameter(cls: type, name: str) -> bool:
+    return isinstance(inspect.getattr_static(cls, name, None), Parameter)
 
 
 def argument_names(cls: type[Any]) -> list[str]:
@@ -196,24 +148,10 @@ def _names_in(init: Callable[..., None]) -> list[str]:
     return [p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
 
 
-def is_built_in(cls: type) -> bool:
-    return cls.__module__.startswith("bandit_agents.")
+def is_built_in(code: type | Callable[..., Any]) -> bool:
+    return str(code.__module__).startswith("bandit_agents.")
 
 
-def stream_at(state: dict[str, Any]) -> np.random.Generator:
-    names = ("PCG64", "PCG64DXSM", "SFC64", "Philox", "MT19937")
-    bits = getattr(np.random, checks.one_of("generator", state["bit_generator"], names))(0)
-    bits.state = state
-    return np.random.Generator(bits)
-
-
-def _generator(seed: Seed) -> np.random.Generator:
-    if isinstance(seed, np.random.Generator):
-        return seed
-    entropy = None if seed is None else checks.integer("seed", seed, 0, 2**128)
-    return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=_AGENT_STREAM))
-
-
-def _detached(value: Any) -> Any:
+def detached(value: Any) -> Any:
     """Copy a container, which an agent might change as it learns."""
-    return copy.copy(value) if isinstance(value, np.ndarray | list | dict) else value
+    return copy.copy(value) if isinstance(value, np.ndarray | list | dict | set) else value

@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bandit_agents.core import packing
+from bandit_agents.core.building import stream_at
 from bandit_agents.core.comparing import same, state_of
 from bandit_agents.core.migrations import FORMAT, bring_up_to_date
-from bandit_agents.core.parameters import Parameter, argument_names, is_built_in, stream_at
+from bandit_agents.core.parameters import argument_names, is_built_in, is_parameter
 from bandit_common import archive, checks
 
 A = TypeVar("A")
@@ -79,7 +80,7 @@ def _encode_attribute(value: Any, arrays: dict[str, Any], agent: Any, name: str)
     try:
         return _encode(value, arrays)
     except _NotPlainError:
-        packed, like = packing.pack(value), getattr(agent.clone(), name, None)
+        packed, like = packing.pack(value), getattr(agent._blank({}), name, None)
     if not same(packing.pack(packing.unpack(packed, like, _scope(type(agent)))), packed):
         raise ValueError(f"a new {type(agent).__name__} could not make this {packed[1]} again")
     return {"packed": _encode(packed, arrays)}
@@ -92,9 +93,7 @@ def load(base: type[A], path: archive.PathLike, **supplied: Any) -> A:
             raise ValueError(f"it holds a {cls.__name__}; open it with {cls.__name__}.load")
         agent = cls(*args, **kwargs, **supplied)
         edits = {name: _decode(value, arrays) for name, value in (header["edits"] or {}).items()}
-        if edits := {
-            n: v for n, v in edits.items() if isinstance(getattr(cls, n, None), Parameter)
-        }:
+        if edits := {name: value for name, value in edits.items() if is_parameter(cls, name)}:
             agent._build(agent.rng, edits)
         state = {
             name: packing.unpack(_decode(v["packed"], arrays), vars(agent).get(name), _scope(cls))

@@ -69,7 +69,7 @@ _fill_at_play, _learn_at_play = marking("_playing", fill), marking("_playing", l
 
 
 def _require_ranking(agent: Any) -> None:
-    if agent.picks != inputs.ONE_ARM:
+    if type(agent).picks != inputs.ONE_ARM:
         raise ValueError(f"{type(agent).__name__} picks {agent.picks}, and cannot rank")
 
 

@@ -11,7 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from bandit_agents.core import inputs
-from bandit_agents.core.parameters import Configured, Parameter, Seed
+from bandit_agents.core.building import Configured, Seed
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats, Ints
 from bandit_common import checks
 from bandit_common.compiling import compiled_as
@@ -36,10 +37,11 @@ _OPTIONAL = ("_read_context", "_legal_action", "_await_reward", "_match_pull", "
 
 class Steps(Configured):
     k = Parameter(int, at_least=1, at_most=checks.MAX_ARMS, shapes_start=True)
+    available: Any = inputs.AllArms()
     choose: Any
     update: Any
     _step = 0.0
-    _has_acted = _needs_context = False
+    _needs_context = False
 
     def __init__(self, k: int, seed: Seed, initial: float) -> None:
         super().__init__(seed)
@@ -47,7 +49,6 @@ class Steps(Configured):
         self.t = 0
         self.counts = np.zeros(self.k, dtype=np.int64)
         self.values = np.full(self.k, initial)
-        self.available = np.ones(self.k, dtype=np.bool_)
         self._logged = 0  # the steps that `fit` gave
         self._extra_rewards = 0  # beyond one for each step, from slates
         self._is_plain = all(getattr(type(self), n) is getattr(Steps, n) for n in _OPTIONAL)
@@ -147,13 +148,12 @@ class Steps(Configured):
     def _copy_for_sampling(self, rng: np.random.Generator) -> Self:
         return copy.deepcopy(self, {id(self.rng): rng})
 
-    def _blank(self, edits: dict[str, Any]) -> Self:
-        """Return a new agent whose arrays have the form that this one's would with these edits."""
-        return self._new(self._edits | edits)
-
     def _welcome(self, arm: int) -> None:
         """Give an arm that was just added a fair start among those that have a past."""
 
     def _prepare(self, obs: Floats, masked: bool, size: int) -> None:
         """Settle, for compiled code, what Python finds out from each round."""
+        if masked:
+            inputs.require_no_own_mask(self)
+        vars(self).setdefault("available", np.ones(self.k, dtype=np.bool_))
         self._masked, self._room_for_slate = masked, np.zeros(size, dtype=np.int64)

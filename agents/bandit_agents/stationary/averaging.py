@@ -32,6 +32,8 @@ class Averaging(Scoring):
     def _step(self) -> float:  # type: ignore[override]
         if self.step_size is None:
             return 0.0
+        if not 0 < self.step_size <= 1:
+            raise ValueError("step_size must be in (0, 1]; if yours is something else, rename it")
         return float(self.step_size)
 
     def _arm_scores(self, x: Any) -> Floats:
