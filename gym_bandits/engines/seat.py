@@ -13,7 +13,6 @@ import numpy as np
 from bandit_agents import Agent, ContextualAgent
 from bandit_common import checks
 from gym_bandits.engines import loop
-from gym_bandits.engines.feedback import Immediate
 from gym_bandits.engines.gym_problem import GymProblem
 from gym_bandits.engines.progress import Progress
 from gym_bandits.envs.kinds.pulls import Pulls
@@ -23,8 +22,8 @@ def run_agent(
     agent: Any, problem: Any, kind: Pulls, feedback: Any, tracker: Any, progress: Progress
 ) -> None:
     """Run the loop in Python."""
-    is_prompt = isinstance(problem, GymProblem) and isinstance(feedback, Immediate)
-    seat = Seat(agent, kind, is_prompt)
+    in_order = isinstance(problem, GymProblem) and not getattr(feedback, "random", False)
+    seat = Seat(agent, kind, in_order)
     if isinstance(problem, GymProblem):
         if seat.takes_obs:
             problem.seen_as = _copier(agent, problem.env.observation_space)
@@ -39,14 +38,14 @@ class Seat:
     name, and `probability` for an agent that weights rewards by it.
     """
 
-    def __init__(self, agent: Any, kind: Pulls, is_prompt: bool) -> None:
+    def __init__(self, agent: Any, kind: Pulls, in_order: bool) -> None:
         self.agent, self.kind, self.is_ours = agent, kind, isinstance(agent, Agent)
         self.takes_obs = isinstance(agent, ContextualAgent)
         self.takes_chance = True
         if getattr(type(agent), "observe", None) is not Agent.observe:
             named = inspect.signature(agent.observe).parameters
             self.takes_obs |= "obs" in named
-            self.takes_chance = "probability" in named or not is_prompt  # or there is no doubt
+            self.takes_chance = "probability" in named or not in_order  # or there is no doubt
         self._latest_chance = agent._latest_chance if self.is_ours else lambda action: math.nan
 
     def act(self, obs: Any, available: Any) -> Any:

@@ -12,6 +12,7 @@ import numpy as np
 from numba import types
 
 from bandit_agents import Agent
+from bandit_agents.core.parameters import Parameter
 from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled.following import Code, digest
 from gym_bandits.engines.compiled.lists import is_list
@@ -120,7 +121,7 @@ class Part:
         self.members, known = {}, {name for name in dir(self.owner) if name[:2] != "__"}
         while pending := sorted((names | self.code.names) & known - self.members.keys()):
             for name in pending:
-                self.members[name] = inspect.getattr_static(self.owner, name)
+                self.members[name] = _member(self.owner, name)
                 if function := self._function_for(name):
                     self.code.read.append(
                         (name, type(self.members[name]).__name__, name in vars(self.owner))
@@ -133,7 +134,7 @@ class Part:
         layout: dict[str, tuple[Type, Kinds]] = {}
         arrays = {}
         for name in sorted(self.data.keys() - self.constants.keys()):
-            value = inspect.getattr_static(owner, name, NotImplemented)
+            value = _member(owner, name)
             if name in self.streams and isinstance(value, np.random.Generator):
                 layout[name] = RNG, frozenset()
             elif is_array(value) and (value.flags.forc or not self.checked):
@@ -209,6 +210,12 @@ def _as_action(choose: Any, *args: Value) -> Value:
         kind = "a list" if isinstance(chosen.type, types.List) else chosen.type
         reason = f"choose can return {kind}, not only an integer or a tuple of two"
         raise refusal_in(choose.body, None, reason) from None
+
+
+def _member(owner: Any, name: str) -> Any:
+    """Return an attribute without running any code for it."""
+    found = inspect.getattr_static(owner, name, NotImplemented)
+    return vars(owner).get(name, found) if isinstance(found, Parameter) else found
 
 
 def _without_self(operation: Any) -> Any:

@@ -56,6 +56,8 @@ def _binary(op: Any, ufunc: np.ufunc, a: Value, b: Value) -> Value:
         return ufuncs.apply(ufunc, a, b) if narrow else scalars.binary(op, a, b)
     if op in (operator.eq, operator.ne) and {a.type, b.type} <= {types.unicode_type, types.none}:
         return by_numba(op, a, b, kinds=_TRUTH)
+    if op is operator.eq and is_number(a.type) and b.type == types.unicode_type:
+        return constant(False)
     for items, times in (a, b), (b, a):
         if (
             op is operator.mul
