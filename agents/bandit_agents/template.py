@@ -80,4 +80,5 @@ def _require_only_learning(agent: Agent, built: Agent, changed: dict[str, Any]) 
 
 
 # A short game with prompt rewards leaves these as they were.
-_PLAYED = {"_waiting", "_unlisted", "_logged", "_extra_rewards", "_pull_waits", "_pulls_waiting"}
+_PLAYED = {"_waiting", "_unlisted", "_pull_waits", "_pulls_waiting"}
+_PLAYED |= {"_logged", "_extra_rewards", "_added_arms"}

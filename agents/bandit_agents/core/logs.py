@@ -1,11 +1,15 @@
 """Learning from the rows of a log: from all of them, or from none."""
 
 import copy
+import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bandit_agents.core.inputs import ONE_ARM
+from bandit_agents.core.parameters import is_built_in, marking
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 
@@ -21,15 +25,20 @@ def fit(agent: Any, actions: Any, rewards: Any, contexts: Any, probabilities: An
         raise BadArgumentError(f"{type(agent).__name__} needs the log's contexts", "contexts")
     actions, rewards = _arms(_column(actions)), _column(rewards)
     chances = None if probabilities is None else _column(probabilities)
-    if (
-        _all_between(actions, "iu", 0, agent.k - 1)
+    is_checked = (
+        type(agent).picks == ONE_ARM
+        and _all_between(actions, "iu", 0, agent.k - 1)
         and _all_between(rewards, "biuf", *agent.reward_range)
         and (chances is None or _all_between(chances, "iuf", checks.SMALLEST, 1))
-        and agent._learn_in_bulk(actions.astype(np.int64), rewards.astype(np.float64))
-    ):
+    )
+    if is_checked:
+        actions, rewards = actions.astype(np.int64), rewards.astype(np.float64)
+    if is_checked and agent._learn_in_bulk(actions, rewards):
         agent._logged += len(actions)
     else:
-        _observe_each(agent, actions, rewards, contexts, chances)
+        is_usual = is_built_in(type(agent).observe) and not agent._needs_context
+        needs_checks = not (is_checked and is_usual)
+        _observe_each(agent, actions, rewards, contexts, chances, needs_checks)
 
 
 def _length(name: str, values: Any) -> int:
@@ -61,18 +70,27 @@ def _all_between(column: NDArray[Any], kinds: str, low: float, high: float) -> b
     return is_numbers and low <= float(column.min()) and float(column.max()) <= high
 
 
-def _observe_each(agent: Any, actions: Any, rewards: Any, contexts: Any, chances: Any) -> None:
+@partial(marking, "_playing")
+def _observe_each(
+    agent: Any, actions: Any, rewards: Any, contexts: Any, chances: Any, needs_checks: bool
+) -> None:
     before = copy.deepcopy(vars(agent), {id(agent): agent})
     rows = contexts if contexts is None or isinstance(contexts, list) else np.asarray(contexts)
+    known = None if chances is None else chances.tolist()
     row = 0
     try:
-        for row, pull in enumerate(zip(actions.tolist(), rewards.tolist(), strict=True)):
-            more = () if rows is None else (rows[row],)
+        for row, (action, reward) in enumerate(
+            zip(actions.tolist(), rewards.tolist(), strict=True)
+        ):
             agent._logged += 1
-            if chances is None:
-                agent.observe(*pull, *more)
+            if needs_checks:
+                more = () if rows is None else (rows[row],)
+                chance = {} if known is None else {"probability": known[row]}
+                agent.observe(action, reward, *more, **chance)
             else:
-                agent.observe(*pull, *more, probability=chances[row])
+                agent._match_pull(action, math.nan if known is None else float(known[row]))
+                agent.t += 1
+                agent._learn_from(None, action, reward)
     except BaseException as error:
         agent.__dict__ = before
         if isinstance(error, ValueError):

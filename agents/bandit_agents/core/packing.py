@@ -6,6 +6,7 @@ own code has made, so a file never causes an import or decides what code runs.
 
 import copy
 import dataclasses
+import enum
 import inspect
 import random
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -26,9 +27,11 @@ _MAKERS = {cls.__name__: cls for cls in (int, float, bool, str, list, set, dict,
 def pack(value: Any) -> Packed:
     name = type(value).__name__
     if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
-        return "array" if isinstance(value, np.ndarray) else "scalar", name, np.array(value)
+        return "array" if isinstance(value, np.ndarray) else "scalar", name, np.asarray(value)
     if value is None or type(value) in (bool, int, float, str, np.random.Generator):
         return "plain", name, value
+    if isinstance(value, enum.Enum):
+        return "member", name, value.name
     if isinstance(value, np.random.RandomState):
         return "random", name, value.get_state(legacy=False)
     if type(value) is random.Random:
@@ -44,7 +47,7 @@ def pack(value: Any) -> Packed:
         return "defaults", name, (pack(dict(value)), pack(value.default_factory))
     if type(value) in _ENTRIES.values():
         return "entries", name, {key: pack(item) for key, item in value.items()}
-    if _is_record(type(value)):
+    if is_record(type(value)):
         return "record", name, pack(_fields(value))
     if hasattr(value, "__dict__") and not isinstance(value, dict | list | set):
         return "object", name, pack(vars(value))
@@ -52,7 +55,7 @@ def pack(value: Any) -> Packed:
 
 
 def unpack(packed: Packed, like: Any, scope: Mapping[str, Any] = {}) -> Any:
-    """Rebuild a value, with the classes and functions of `like`, or a record's from `scope`."""
+    """Rebuild a value, with the classes and functions of `like`, or the classes of `scope`."""
     kind, name, content = packed
     if kind in ("plain", "array", "scalar"):
         return content[()] if kind == "scalar" else content
@@ -75,13 +78,22 @@ def unpack(packed: Packed, like: Any, scope: Mapping[str, Any] = {}) -> Any:
         return _ENTRIES[name]({k: unpack(v, known.get(k), scope) for k, v in content.items()})
     if kind == "code" and content in _MAKERS:
         return _MAKERS[content]
+    cls: Any = type(like) if type(like).__name__ == name else scope.get(name)
     if kind == "record":
-        return _record(name, content, like, scope)
+        return _record(cls, name, content, like, scope)
+    if kind == "member" and isinstance(cls, enum.EnumType):
+        return cls[content]
+    if kind == "object" and cls is not None and type(like) is not cls:
+        like = object.__new__(cls) if cls.__new__ is object.__new__ else like
+    if like is None:
+        raise ValueError(f"it holds a {name} that a new agent lacks, and a file holds no code")
     if type(like).__name__ != name:
         raise ValueError(f"the saved one has a {name} where a new one has {like!r:.100}")
     if checks.one_of("part", kind, ("code", "random", "object")) == "code":
         return like
     value = copy.deepcopy(like)
+    if value is like:  # there is only one, as with a ufunc, and it must not be changed
+        return like
     if kind == "random":
         (value.setstate if isinstance(value, random.Random) else value.set_state)(content)
     else:
@@ -91,7 +103,7 @@ def unpack(packed: Packed, like: Any, scope: Mapping[str, Any] = {}) -> Any:
     return value
 
 
-def _is_record(cls: Any) -> bool:
+def is_record(cls: Any) -> bool:
     """Say whether it is a dataclass or a named tuple, which is no more than its fields."""
     if not isinstance(cls, type):
         return False
@@ -105,9 +117,8 @@ def _fields(record: Any) -> dict[str, Any]:
     return slots | getattr(record, "__dict__", {})
 
 
-def _record(name: str, content: Packed, like: Any, scope: Mapping[str, Any]) -> Any:
-    cls: Any = type(like) if type(like).__name__ == name else scope.get(name)
-    if not _is_record(cls):
+def _record(cls: Any, name: str, content: Packed, like: Any, scope: Mapping[str, Any]) -> Any:
+    if not is_record(cls):
         raise ValueError(f"it holds a {name}, which must be defined beside the agent's class")
     fields = unpack(content, _fields(like) if type(like) is cls else None, scope)
     if issubclass(cls, tuple):

@@ -5,14 +5,17 @@ builds a new agent and lays that state over it. So working space is never stored
 that a class has gained since starts as its constructor leaves it.
 """
 
+import copy
 import inspect
+from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from typing import Any, TypeVar
 
 import numpy as np
 
 from bandit_agents.core import packing
-from bandit_agents.core.building import stream_at
+from bandit_agents.core.building import Configured, stream_at
 from bandit_agents.core.comparing import same, state_of
 from bandit_agents.core.migrations import FORMAT, bring_up_to_date
 from bandit_agents.core.parameters import argument_names, is_built_in, is_parameter
@@ -27,84 +30,107 @@ class _NotPlainError(ValueError):
 
 def save(agent: Any, path: archive.PathLike, overwrite: bool, supplied: str | None = None) -> None:
     """`supplied` names a parameter that no file can hold, and that `load` must be given."""
-    arrays: dict[str, Any] = {}
-
-    def encoded(values: dict[str, Any], encode: Any = _encode) -> dict[str, Any]:
-        parts = {}
-        for name in [name for name in values if name != supplied]:
-            try:
-                parts[name] = encode(values[name], arrays, agent, name)
-            except (ValueError, RecursionError) as error:
-                cause = "it refers back to itself" if isinstance(error, RecursionError) else error
-                kind = type(agent).__name__
-                raise ValueError(f"cannot save {name!r} of {kind}: {cause}") from error
-        return parts
-
+    cls, writer = type(agent), _Writer(agent)
     args, kwargs = agent._arguments
     if supplied:
-        args, kwargs = (), dict(zip(argument_names(type(agent)), args, strict=False)) | kwargs
-        kwargs = {name: value for name, value in kwargs.items() if name != supplied}
-    header = encoded(
-        {"arguments": (args, kwargs), "rng": agent.rng, "first_rng_state": agent._first_stream}
-    ) | {
-        "class": type(agent).__name__,
+        args, kwargs = (), dict(zip(argument_names(cls), args, strict=False)) | kwargs
+
+    def kept(values: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if name != supplied}
+
+    def as_new(name: str) -> Any:
+        return vars(Configured.clone(agent)).get(name)
+
+    header = {
+        "class": cls.__name__,
         "libraries": {name: version(name) for name in ("gymnasium-bandits", "numpy")},
-        "state": encoded(state_of(agent), _encode_attribute),
-        "edits": encoded(agent._edits),
+        "rng": {"generator": writer.plain(agent.rng.bit_generator.state)},
+        "first_rng_state": writer.plain(agent._first_stream),
+        "arguments": writer.whole("the arguments", (args, kept(kwargs))),
+        "edits": {n: writer.whole(n, value) for n, value in kept(agent._edits).items()},
+        "state": {
+            n: writer.whole(n, v, partial(as_new, n)) for n, v in kept(state_of(agent)).items()
+        },
         "has_acted": agent._has_acted,
     }
-    archive.write(path, FORMAT, header, arrays, overwrite)
+    archive.write(path, FORMAT, header, writer.arrays, overwrite)
 
 
-def _encode(value: Any, arrays: dict[str, Any], *_: object) -> Any:
-    """Return JSON, in which every object is a one-key tag that names a type."""
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        arrays[key := f"array{len(arrays)}"] = value
-        return {"array": key}
-    value = checks.plain(value)
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
-    if isinstance(value, np.random.Generator):
-        return {"generator": _encode(value.bit_generator.state, arrays)}
-    if type(value) is dict:
-        return {"dict": [[_encode(part, arrays) for part in item] for item in value.items()]}
-    if type(value) in (list, tuple):
-        return {type(value).__name__: [_encode(item, arrays) for item in value]}
-    raise _NotPlainError(
-        f"it holds a {type(value).__name__}, which is not made of numbers, text and arrays"
-    )
+class _Writer:
+    """Turns values into JSON, in which every object is a one-key tag that names a type."""
 
+    def __init__(self, agent: Any) -> None:
+        self.agent = agent
+        self.arrays: dict[str, Any] = {}
+        self.keys: dict[int, str] = {}  # so that an array under two names loads as one
 
-def _encode_attribute(value: Any, arrays: dict[str, Any], agent: Any, name: str) -> Any:
-    """An attribute may also hold objects, if `load` could make them again."""
-    try:
-        return _encode(value, arrays)
-    except _NotPlainError:
-        packed, like = packing.pack(value), getattr(agent._blank({}), name, None)
-    if not same(packing.pack(packing.unpack(packed, like, _scope(type(agent)))), packed):
-        raise ValueError(f"a new {type(agent).__name__} could not make this {packed[1]} again")
-    return {"packed": _encode(packed, arrays)}
+    def whole(self, what: str, value: Any, like: Callable[[], Any] = lambda: None) -> Any:
+        """A value may also hold objects, if `load` could make them again from a new agent's."""
+        try:
+            try:
+                return self.plain(value)
+            except _NotPlainError:
+                return self._objects(value, like())
+        except (ValueError, RecursionError) as error:
+            cause = "it refers back to itself" if isinstance(error, RecursionError) else error
+            kind = type(self.agent).__name__
+            raise ValueError(f"cannot save {what} of {kind}: {cause}") from error
+
+    def _objects(self, value: Any, like: Any) -> Any:
+        try:
+            packed, scope = packing.pack(value), _scope(type(self.agent))
+            if not same(packing.pack(packing.unpack(packed, like, scope)), packed):
+                raise ValueError(f"a new agent could not make this {packed[1]} again")
+            return {"packed": self.plain(packed)}
+        except (ValueError, RecursionError):
+            if not same(value, like):
+                raise
+            return {"as new": None}  # such as a logger
+
+    def plain(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            key = self.keys.setdefault(id(value), f"array{len(self.arrays)}")
+            self.arrays[key] = value
+            return {"array": key}
+        if isinstance(value, np.floating) and not isinstance(value, float):  # it rounds otherwise
+            return {"scalar": self.plain(np.array(value))}
+        value = checks.plain(value)
+        if value is None or type(value) in (bool, int, float, str):
+            return value
+        if value is self.agent.rng:
+            return {"agent's": "rng"}
+        if isinstance(value, np.random.Generator):
+            return {"generator": self.plain(value.bit_generator.state)}
+        if type(value) is dict:
+            return {"dict": [[self.plain(part) for part in item] for item in value.items()]}
+        if type(value) in (list, tuple):
+            return {type(value).__name__: [self.plain(item) for item in value]}
+        raise _NotPlainError(
+            f"it holds a {type(value).__name__}, which is not made of numbers, text and arrays"
+        )
 
 
 def load(base: type[A], path: archive.PathLike, **supplied: Any) -> A:
     def build(header: dict[str, Any], arrays: archive.Arrays) -> Any:
-        cls, (args, kwargs) = _find(base, header["class"]), _decode(header["arguments"], arrays)
+        cls, rng = _find(base, header["class"]), _decode(header["rng"], arrays)
         if cls.load.__func__ is not base.load.__func__:  # type: ignore[attr-defined]
             raise ValueError(f"it holds a {cls.__name__}; open it with {cls.__name__}.load")
+
+        def read(value: Any, like: Any = None) -> Any:
+            if isinstance(value, dict) and "packed" in value:
+                return packing.unpack(_decode(value["packed"], arrays, rng), like, _scope(cls))
+            return like if value == {"as new": None} else _decode(value, arrays, rng)
+
+        # The constructor may draw from a generator that it is given, and change its arrays.
+        args, kwargs = copy.deepcopy(read(header["arguments"]))
         agent = cls(*args, **kwargs, **supplied)
-        edits = {name: _decode(value, arrays) for name, value in (header["edits"] or {}).items()}
-        if edits := {name: value for name, value in edits.items() if is_parameter(cls, name)}:
+        edits = {n: read(v) for n, v in (header["edits"] or {}).items() if is_parameter(cls, n)}
+        if edits:
             agent._build(agent.rng, edits)
-        state = {
-            name: packing.unpack(_decode(v["packed"], arrays), vars(agent).get(name), _scope(cls))
-            if isinstance(v, dict) and "packed" in v
-            else _decode(v, arrays)
-            for name, v in header["state"].items()
-        }
+        state = {name: read(v, vars(agent).get(name)) for name, v in header["state"].items()}
         if header.get("is_older"):
             bring_up_to_date(agent, state, knows_edits=header["edits"] is not None)
-        rng = _decode(header["rng"], arrays)
-        first = _decode(header["first_rng_state"], arrays) or rng.bit_generator.state
+        first = read(header["first_rng_state"]) or rng.bit_generator.state
         vars(agent).update(state, rng=rng, _first_stream=first, _has_acted=header["has_acted"])
         return agent
 
@@ -113,10 +139,15 @@ def load(base: type[A], path: archive.PathLike, **supplied: Any) -> A:
 
 
 def _scope(cls: type) -> dict[str, Any]:
-    """Return the globals that the class's own methods see."""
+    """Return the records that the class's own methods can name, and the classes of their files."""
     own = (v for base in cls.__mro__ if not is_built_in(base) for v in vars(base).values())
-    functions = [inspect.unwrap(value) for value in own if inspect.isfunction(value)]
-    return {name: value for f in functions for name, value in f.__globals__.items()}
+    scope = {}
+    for method in [inspect.unwrap(value) for value in own if inspect.isfunction(value)]:
+        for value in [*method.__globals__.values(), *inspect.getclosurevars(method)[0].values()]:
+            is_beside = isinstance(value, type) and value.__module__ == method.__module__
+            if is_beside or packing.is_record(value):
+                scope[value.__name__] = value
+    return scope
 
 
 def _find(base: type, name: str) -> Any:
@@ -131,14 +162,18 @@ def _find(base: type, name: str) -> Any:
     raise ValueError(f"it holds a {name}; open it with {name}.load, not {base.__name__}.load")
 
 
-def _decode(value: Any, arrays: archive.Arrays) -> Any:
+def _decode(value: Any, arrays: archive.Arrays, rng: Any = None) -> Any:
     if not isinstance(value, dict):
         return value
     ((tag, content),) = value.items()
     if tag == "array":
         return arrays[content]
+    if tag == "scalar":
+        return _decode(content, arrays)[()]
+    if tag == "agent's":
+        return rng
     if tag == "generator":
         return stream_at(_decode(content, arrays))
     if tag == "dict":
-        return {_decode(key, arrays): _decode(item, arrays) for key, item in content}
-    return {"list": list, "tuple": tuple}[tag](_decode(item, arrays) for item in content)
+        return {_decode(key, arrays): _decode(item, arrays, rng) for key, item in content}
+    return {"list": list, "tuple": tuple}[tag](_decode(item, arrays, rng) for item in content)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.core import inputs
-from bandit_agents.core.parameters import marking
+from bandit_agents.core.parameters import is_built_in, marking
 from bandit_agents.numerics.selection import Floats, Ints
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
@@ -34,7 +34,7 @@ def learn(agent: Any, x: Any, slate: Ints, outcomes: Floats, chances: Floats) ->
 
 
 def rank(agent: Any, obs: object, n: int, available: Any) -> list[int]:
-    _require_ranking(agent)
+    _require_ranking(type(agent), "act", "rank")
     x = agent._read_context(obs)
     mask = inputs.mask(agent, x, available)
     mask = np.ones(agent.k, dtype=np.bool_) if mask is None else mask
@@ -49,11 +49,13 @@ def rank(agent: Any, obs: object, n: int, available: Any) -> list[int]:
 def observe(
     agent: Any, slate: Any, outcomes: Any, obs: object, probabilities: Any, seen: Any
 ) -> None:
-    _require_ranking(agent)
+    _require_ranking(type(agent), "observe", "observe_slate")
     x = agent._read_context(obs)
     arms = checks.slate(slate, inputs.arms(agent, x))
     paid = _one_each("outcomes", outcomes, len(arms))
     shown = [True] * len(arms) if seen is None else _one_each("seen", seen, len(arms))
+    if not all(flag in (0, 1) for flag in shown):
+        raise BadArgumentError(f"seen must hold a 0 or a 1 for each arm, not {seen!r:.100}", "seen")
     paid = [inputs.reward(agent, p) if s else math.nan for p, s in zip(paid, shown, strict=True)]
     if len(set(arms)) < len(arms):  # the agent's own slates never repeat an arm
         raise BadArgumentError(f"a slate must hold different arms, not {arms}", "action")
@@ -68,9 +70,11 @@ def observe(
 _fill_at_play, _learn_at_play = marking("_playing", fill), marking("_playing", learn)
 
 
-def _require_ranking(agent: Any) -> None:
-    if type(agent).picks != inputs.ONE_ARM:
-        raise ValueError(f"{type(agent).__name__} picks {agent.picks}, and cannot rank")
+def _require_ranking(cls: Any, single: str, several: str) -> None:
+    if cls.picks != inputs.ONE_ARM:
+        raise ValueError(f"{cls.__name__} picks {cls.picks}, and cannot rank")
+    if not is_built_in(getattr(cls, single)) and is_built_in(getattr(cls, several)):
+        raise ValueError(f"{cls.__name__} defines {single} but not {several}, which slates need")
 
 
 def _one_each(name: str, values: Any, arms: int) -> list[Any]:
@@ -78,4 +82,4 @@ def _one_each(name: str, values: Any, arms: int) -> list[Any]:
         raise BadArgumentError(
             f"{name} must have one value for each of the slate's {arms} arms, not {values!r:.100}"
         )
-    return list(values)
+    return values.tolist() if isinstance(values, np.ndarray) else list(values)

@@ -9,7 +9,7 @@ from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.index import IndexAgent
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.shortcuts import shortcut_for
-from bandit_agents.numerics.selection import Floats
+from bandit_agents.numerics.selection import Floats, Ints
 from bandit_common.arrays import over_root
 from bandit_common.compiling import compiled_as
 
@@ -68,6 +68,12 @@ class UCBTuned(IndexAgent):
 
     def update(self, action: int, reward: float) -> None:
         self.squares[action] += reward * reward
+
+    @shortcut_for("update", "observe")
+    def _learn_in_bulk(self, actions: Ints, rewards: Floats) -> bool:
+        self._count_in_bulk(actions, rewards)
+        np.add.at(self.squares, actions, rewards * rewards)
+        return True
 
     def index(self, arm: int) -> float:
         mean, n = float(self.values[arm]), int(self.counts[arm])
