@@ -51,13 +51,6 @@ def _changes(agent: Agent) -> dict[str, Any]:
     if agent._has_acted or agent.t > agent._logged:
         _require_only_learning(agent, built, changed)
         return {}
-    for name in changed.keys() - vars(built).keys():
-        if is_parameter(type(agent), name):
-            raise BadArgumentError(
-                f"its {name} was set, but its __init__ keeps that argument under another name; "
-                "build a new agent",
-                name,
-            )
     return changed
 
 
@@ -80,5 +73,5 @@ def _require_only_learning(agent: Agent, built: Agent, changed: dict[str, Any]) 
 
 
 # A short game with prompt rewards leaves these as they were.
-_PLAYED = {"_waiting", "_unlisted", "_pull_waits", "_pulls_waiting"}
+_PLAYED = {"_waiting", "_unlisted", "_pull_waits", "_pulls_waiting", "_knows_its_pulls"}
 _PLAYED |= {"_logged", "_extra_rewards", "_added_arms"}

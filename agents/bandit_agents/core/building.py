@@ -1,7 +1,8 @@
 """Building an agent anew from its arguments and the edits since: `reset`, `clone` and an edit."""
 
 import copy
-from collections.abc import Mapping
+import inspect
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -25,6 +26,7 @@ class Configured:
     _arguments: tuple[tuple[Any, ...], dict[str, Any]]
     _edits: dict[str, Any]  # replaced and never changed, so copies may share it
     _digests: Mapping[str, bytes] = {}  # likewise
+    _unkept: Collection[str] = ()  # the arguments that __init__ uses, but does not store
     _first_stream: Any
     _handed_stream: np.random.Generator | None = None
     _building = _playing = _has_acted = False
@@ -91,8 +93,14 @@ class Configured:
         self._playing = before.get("_playing", False)
 
     def _note_start(self) -> None:
-        """A user's constructor may never give the same twice, so a clone cannot show an edit."""
-        if not is_built_in(type(self)):
+        cls, (args, kwargs) = type(self), self._arguments
+        if unkept := [n for n in argument_names(cls) if isinstance(getattr(self, n, 0), Parameter)]:
+            call = inspect.signature(cls.__init__).bind(self, *args, **kwargs)
+            call.apply_defaults()
+            given = call.arguments | self._edits
+            vars(self).update({name: detached(given[name]) for name in unkept}, _unkept=unkept)
+        # A user's constructor may never give the same twice, and then no clone can show an edit.
+        if not is_built_in(cls):
             self._digests = {name: digest(value, self) for name, value in state_of(self).items()}
 
     def _is_as_it_started(self, name: str) -> bool:
@@ -102,9 +110,10 @@ class Configured:
         name, edits = parameter.name, self._edits | {parameter.name: detached(value)}
         if name == "k" and value != vars(self)[name]:
             raise BadArgumentError("k cannot be changed; call add_arm, or build a new agent", name)
+        is_fixed = parameter.shapes_start or name in self._unkept
         if self.t == 0:  # all that the constructor derives from it follows
             self._follow(name, self._blank(edits))
-        elif parameter.shapes_start and not same(value, vars(self)[name]):
+        elif is_fixed and not same(value, vars(self)[name]):
             raise BadArgumentError(
                 f"{name} cannot be changed once {type(self).__name__} has learned; reset it first",
                 name,

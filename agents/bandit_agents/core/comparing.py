@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 # The attributes that say how an agent came to be, and not what it has learned.
-_BOOKKEEPING = {"rng", "_arguments", "_edits", "_first_stream", "_digests", "_has_acted"}
+_BOOKKEEPING = {"rng", "_arguments", "_edits", "_first_stream", "_digests", "_unkept", "_has_acted"}
 _FLAGS = {"_building", "_playing", "_masked", "_is_plain"}
 
 
@@ -62,6 +62,8 @@ class _Writer(pickle.Pickler):
     def persistent_id(self, part: Any) -> Any:
         if isinstance(part, np.ndarray) and not part.dtype.hasobject:
             return part.dtype.str, part.shape, part.tobytes()
+        if isinstance(part, np.random.Generator):
+            return repr(part.bit_generator.state)
         if isinstance(part, FunctionType):  # each run of an __init__ makes its lambdas anew
             return id(part.__code__)
         if isinstance(part, MethodType):

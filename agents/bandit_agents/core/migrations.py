@@ -46,6 +46,8 @@ def bring_up_to_date(agent: Any, state: dict[str, Any], knows_edits: bool) -> No
         state.pop(name, None)
     if "BetaThompson" in family:
         state |= {f"_seen_{n}": state.get(f"_seen_{n}", state[n].copy()) for n in ("alpha", "beta")}
+    if "Weighting" in family and "_pulls_made" not in state:
+        state["_knows_its_pulls"] = False
     if "RidgeAgent" in family:  # each arm had a model of its own
         agent._start_models(shared=False)
     if not knows_edits and is_built_in(cls):  # which never changes its own parameters

@@ -67,6 +67,7 @@ class Weighting(Sampling):
     """
 
     _keeps_all_chances = False  # of a pull, and not only that of its arm
+    _knows_its_pulls = True  # but for one from a file of version 1, which noted none
 
     def __init__(self, k: int, seed: Seed = None) -> None:
         super().__init__(k, seed)
@@ -124,7 +125,7 @@ class Weighting(Sampling):
         return max(float(self._room_for_chances[action]), 1e-100)
 
     def _check_pull(self, action: int, chance: float) -> None:
-        if math.isnan(chance) and self._pulls_waiting[action] == 0:
+        if math.isnan(chance) and self._pulls_waiting[action] == 0 and self._knows_its_pulls:
             raise BadArgumentError(
                 f"{type(self).__name__} weights a reward by the chance of its pull, and no pull "
                 f"of arm {action} awaits one; pass that chance, as in observe(..., probability=)",
@@ -135,6 +136,8 @@ class Weighting(Sampling):
         self._check_pull(action, chance)
         if self._pulls_waiting[action] == 0:
             slot = -1
+            if not self._knows_its_pulls and math.isnan(chance):
+                chance = float(self._chances_on_offer(None)[action])
         elif math.isnan(chance):
             slot = self._oldest_waiting(action)
         elif self._is_pull(self._slot_of(self._pulls_made - 1), action, chance):
