@@ -5,6 +5,7 @@ import pytest
 
 from bandit_agents import names
 from bandit_agents.core.contextual import ContextualAgent
+from gym_bandits import compare
 
 every_agent = pytest.mark.parametrize("name", names.AGENTS)
 
@@ -26,6 +27,12 @@ def pull(agent, reward=None):
     paid = float((7 * agent.t) % 10 < 2 + 2 * np.ravel(action)[0]) if reward is ... else reward
     agent.observe(action, paid, *x)
     return action
+
+
+def pulls(agent, engine="python", env="Bandit10Bernoulli-v0"):
+    """Return the mean pulls of three arms in a small experiment."""
+    options = {"runs": 8, "steps": 30, "env_kwargs": {"k": 3}, "workers": 1, "engine": engine}
+    return compare(env, {"a": agent}, **options)["a"].pulls.tolist()
 
 
 def play(agent, steps):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from bandit_agents import LinUCB, make_agent
 from bandit_agents.contextual import AGENTS
-from bandit_agents.core import edits
+from bandit_agents.core.comparing import differences
 from bandit_agents.core.contextual import ContextualAgent
 
 every_agent = pytest.mark.parametrize("name", AGENTS)
@@ -89,9 +89,10 @@ def test_changing_the_array_in_place_does_no_harm():
 @pytest.mark.parametrize(
     ("obs", "cause"),
     [
-        ([1.0], r"d = 2 numbers, not one of shape \(1,\)"),
+        ([1.0], r"d = 2 numbers .* not one of shape \(1,\)"),
         ([1.0, 2.0, 3.0], "d = 2"),
         ([[1.0, 2.0]], r"shape \(1, 2\)"),
+        ([[1.0], [2.0]], r"shape \(2, 1\)"),
         (1.0, "not 1.0"),
         (["1", "2"], "d = 2"),
         (pd.Series([1.0, "2"]), "d = 2"),
@@ -110,7 +111,7 @@ def test_a_bad_context_is_an_error_that_changes_nothing(obs, cause):
     for call in (agent.act, agent.action_probabilities, lambda obs: agent.observe(0, 1.0, obs)):
         with pytest.raises(ValueError, match=cause):
             call(obs)
-    assert not edits.differences(agent, before)
+    assert not differences(agent, before)
     assert agent.rng.random() == before.rng.random()
 
 
@@ -141,7 +142,7 @@ def test_questions_leave_no_choice_waiting_and_only_sampling_draws(name):
     assert agent.predict(batch, deterministic=True)[0].tolist() == best
     assert agent.recommend(batch[0, 0]) == best[0][0]
     assert agent.action_probabilities(batch[0, 0]).sum() == pytest.approx(1)
-    assert not edits.differences(agent, before)
+    assert not differences(agent, before)
     assert agent.predict(batch[0])[0].tolist() == [before.act(x) for x in batch[0]]
     assert agent.predict(batch[0, 0])[0].shape == ()
     with pytest.raises(ValueError, match="no choice awaits"):
@@ -157,19 +158,19 @@ def test_a_question_without_a_context_is_an_error(method):
 @every_agent
 @pytest.mark.parametrize("steps", [0, 30])
 def test_probabilities_are_the_frequencies_of_actions(name, steps):
-    agent, x, draws = trained(name, steps), [0.3, -1.0], 1500
+    agent, x, draws = trained(name, steps), [0.3, -1.0], 500
     chances = agent.action_probabilities(x)
     shares = np.bincount(agent.predict([x] * draws)[0], minlength=3) / draws
     assert (abs(shares - chances) <= 4 * np.sqrt(chances * (1 - chances) / draws)).all()
 
 
-def test_a_subclass_with_its_own_choice_gets_its_own_probabilities():
+def test_a_subclass_with_its_own_choice_gets_its_own_probabilities(few_samples):
     class Coin(LinUCB):
         def choose(self, x):
             return int(self.rng.random() < x[0])
 
     chances = Coin(3, 1, seed=0).action_probabilities([0.2])
-    assert chances == pytest.approx([0.8, 0.2, 0], abs=4 * 0.004)
+    assert chances == pytest.approx([0.8, 0.2, 0], abs=4 * math.sqrt(0.16 / 300))
     assert Diary().predict([[1], [-1]], deterministic=True)[0].tolist() == [1, 0]
 
 

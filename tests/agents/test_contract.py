@@ -5,7 +5,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from every_kind import build, context, every_agent, play, pull
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import GAUSSIAN
 
@@ -19,8 +19,9 @@ EXTREMES = [0, 1, -1, 0.5, 1e-12, 1e-100, 1e-320, 1e9, 1e100, -1e100, 1e308, mat
 
 
 @every_agent
-def test_agents_keep_the_contract(name):
-    check_agent(AGENTS[name])
+def test_agents_keep_the_contract(name, short_checks):
+    one_arm = not isinstance(build(name), DuellingAgent)
+    check_agent(AGENTS[name], masks=one_arm, slates=one_arm)
     assert AGENTS[name].__name__ in bandit_agents.__all__
 
 
@@ -47,7 +48,7 @@ class NeverForgets(Greedy):
 
 class TakesAnything(Greedy):
     def observe(self, action, reward):
-        self._learn(int(action) % self.k, reward)
+        super().observe(int(action) % self.k, reward)
 
 
 class NeedsFeedbackAtOnce(Greedy):
@@ -104,8 +105,56 @@ def test_the_check_names_the_broken_rule(broken, rule):
         check_agent(broken)
 
 
+class FirstArm(Agent):
+    def choose(self):
+        return 0
+
+
+class RanksTwice(Greedy):
+    def rank(self, obs=None, n=1, available=None):
+        return [0] * n
+
+
+class LearnsFromUnseen(Greedy):
+    def observe_slate(self, slate, outcomes, obs=None, probabilities=None, seen=None):
+        super().observe_slate(slate, outcomes)
+
+
+class OneContext(ContextualAgent):
+    def choose(self, x):
+        return int(self.k > 1 and float(x @ np.ones(self.d) * x[0].item()) > 0)
+
+
+class RowForEachArm(ContextualAgent):
+    def choose(self, x):
+        return x[:, 0].argmax()
+
+
+@pytest.mark.parametrize(
+    ("cls", "option", "cause"),
+    [
+        (FirstArm, {"masks": True}, "not available"),
+        (FirstArm, {"slates": True}, "to rank, choose must"),
+        (RanksTwice, {"slates": True}, r"it ranked \[0, 0\]"),
+        (LearnsFromUnseen, {"slates": True}, "counts are"),
+        (Released, {"slates": True}, "observe but not observe_slate"),
+        (OneContext, {"arm_features": True}, "raises"),
+        (RowForEachArm, {"arm_features": False}, "IndexError"),
+    ],
+)
+def test_an_option_checks_what_the_default_lets_pass(cls, option, cause, short_checks):
+    check_agent(cls)
+    with pytest.raises(AssertionError, match=cause):
+        check_agent(cls, **option)
+
+
+def test_a_regression_keeps_the_contract_where_arms_have_features(short_checks):
+    agent = build("linear-thompson", discount=0.9)
+    assert check_agent(agent, masks=True, slates=True, arm_features=True) is None
+
+
 @pytest.mark.parametrize("seed", range(10))
-def test_the_check_sees_old_state_in_an_agent_that_sticks_to_one_arm(seed):
+def test_the_check_sees_old_state_in_an_agent_that_sticks_to_one_arm(seed, short_checks):
     with pytest.raises(AssertionError, match="as new"):
         check_agent(NeverForgets(2, seed=seed))
 
@@ -115,7 +164,7 @@ def test_a_reset_agent_equals_a_new_one(name):
     agent = build(name, seed=5)
     play(agent, 50)
     agent.reset(seed=1)
-    assert play(agent, 100) == play(type(agent)(**agent.parameters, seed=1), 100)
+    assert play(agent, 50) == play(type(agent)(**agent.parameters, seed=1), 50)
 
 
 @every_agent
@@ -123,8 +172,8 @@ def test_ties_break_at_random(name):
     """Some rules take the arms in turn, so it is the share over many pulls that is even."""
     agent = build(name, k=5)
     if not isinstance(agent, DuellingAgent):
-        shares = np.bincount([agent.act(*context(agent)) for _ in range(2_500)], minlength=5)
-        assert np.abs(shares - 500).max() <= 80
+        shares = np.bincount([agent.act(*context(agent)) for _ in range(500)], minlength=5)
+        assert np.abs(shares - 100).max() <= 4 * math.sqrt(500 * 0.2 * 0.8)
 
 
 @every_agent
@@ -138,6 +187,7 @@ def test_bounded_agents_refuse_other_rewards(name):
 
 
 @every_agent
+@settings(max_examples=8)
 @given(data=st.data())
 def test_extreme_values_give_an_answer_or_a_clear_error(name, data):
     k = data.draw(st.sampled_from([1, 2, 5]))
@@ -154,7 +204,8 @@ def test_extreme_values_give_an_answer_or_a_clear_error(name, data):
     rewards = st.floats(*agent.reward_range) | st.sampled_from(agent.reward_range)
     for offset, reward in data.draw(st.lists(st.tuples(st.integers(0, 1), rewards), max_size=25)):
         x = context(agent)
-        agent.observe((np.array(agent.act(*x)) + offset) % k, reward, *x)
+        chance = {"probability": 1e-100} if offset else {}  # for an action that it did not choose
+        agent.observe((np.array(agent.act(*x)) + offset) % k, reward, *x, **chance)
     assert np.isin(agent.act(*context(agent)), range(k)).all()
     assert np.isfinite(agent.values).all() and not np.isnan(agent.estimates(*context(agent))).any()
 

@@ -85,15 +85,14 @@ def test_too_many_arms_are_refused(name):
 
 
 @every_dueller
-def test_duellers_keep_the_contract_and_load(name):
+def test_duellers_load(name):
     agent = told(make_agent(name, 3, 0), [[0, 9, 4], [1, 0, 3], [2, 3, 0]])
-    check_agent(type(agent))
     agent.save("agent.npz")
     loaded = Agent.load("agent.npz")
     assert [loaded.act() for _ in range(30)] == [agent.act() for _ in range(30)]
 
 
-def test_an_own_dueller_keeps_the_contract():
+def test_an_own_dueller_keeps_the_contract(short_checks):
     check_agent(Neighbours)
 
 

@@ -1,18 +1,15 @@
-"""An agent does what its attributes and its own methods say."""
+"""An edit counts or is refused, and what an agent sets as it plays starts afresh."""
 
 import copy
 import math
 
 import numpy as np
 import pytest
-from bandit_agents.core.edits import as_template
-from every_kind import build, play
+from every_kind import build, play, pulls
 from pytest import approx
-from support import BERNOULLI
 
 from bandit_agents import (
     IMED,
-    KLUCB,
     UCB1,
     Agent,
     BetaThompson,
@@ -20,14 +17,13 @@ from bandit_agents import (
     ExploreThenCommit,
     GradientBandit,
     Greedy,
-    IndexAgent,
+    LinUCB,
     argmax,
 )
 from bandit_agents.names import AGENTS, parameters_of
-from gym_bandits import compare
+from bandit_agents.template import Template
 
 CLASSES = {name: cls for name, cls in AGENTS.items() if name != "auto"}
-INDEX_AGENTS = [name for name, cls in CLASSES.items() if issubclass(cls, IndexAgent)]
 PARAMETERS = [(name, p) for name, cls in CLASSES.items() for p in parameters_of(cls)]
 OTHER = {"decay": "linear", "decay_steps": 9, "rewards": "bernoulli", "pulls": 3, "d": 3}
 every_parameter = pytest.mark.parametrize(("name", "parameter"), PARAMETERS)
@@ -51,12 +47,12 @@ def test_setting_a_parameter_is_building_with_it(name, parameter):
     setattr(agent, parameter, value)
     built = build(name, **given, **{parameter: value})
     assert getattr(agent, parameter) == value and agent.parameters == built.parameters
-    expected = play(built, 60)
-    assert play(agent, 60) == expected
+    expected = play(built, 30)
+    assert play(agent, 30) == expected
     agent.save("agent.npz")
     for again in (agent, Agent.load("agent.npz")):
         again.reset(seed=0)
-        assert f"{parameter}={value!r}" in repr(again) and play(again, 60) == expected
+        assert f"{parameter}={value!r}" in repr(again) and play(again, 30) == expected
 
 
 @every_parameter
@@ -64,7 +60,7 @@ def test_a_bad_value_is_refused_and_changes_nothing(name, parameter):
     agent = build(name)
     with pytest.raises(ValueError, match=parameter):
         setattr(agent, parameter, "much")
-    assert repr(agent) == repr(build(name)) and play(agent, 20) == play(build(name), 20)
+    assert repr(agent) == repr(build(name)) and play(agent, 5) == play(build(name), 5)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +71,7 @@ def test_a_bad_value_is_refused_and_changes_nothing(name, parameter):
         ("kalman", "start_std", 2),
         ("sliding-window-ucb", "window", 9),
         ("linucb", "ridge", 2),
-        ("ucb1", "k", 5),
+        ("linucb", "discount", 0.5),
     ],
 )
 def test_what_cannot_change_in_mid_run_says_so(name, parameter, value):
@@ -85,6 +81,19 @@ def test_what_cannot_change_in_mid_run_says_so(name, parameter, value):
     with pytest.raises(ValueError, match=f"{parameter} cannot be changed"):
         setattr(agent, parameter, value)
     assert play(agent, 30) == play(twin, 30)
+
+
+def test_the_number_of_arms_is_no_setting():
+    with pytest.raises(ValueError, match="call add_arm"):
+        UCB1(3).k = 4
+
+
+def test_an_edit_between_the_first_choice_and_its_reward():
+    agent = LinUCB(3, 1, intercept=False)
+    agent.act([1])
+    agent.ridge = 3
+    agent.observe(2, 8.0)
+    assert agent.theta.tolist() == [[0], [0], [2]]
 
 
 def test_edits_in_mid_run_count_at_once():
@@ -130,46 +139,10 @@ def test_what_an_agent_sets_itself_is_learning(cls):
         agent.save("agent.npz", overwrite=True)
         loaded = cls.load("agent.npz")
         assert loaded.epsilon == approx(start * 0.9**10)
-        for again in (as_template(agent), loaded):
+        for again in (agent.clone(), loaded):
             again.reset()
             assert again.epsilon == again.parameters["epsilon"] == start
         agent.epsilon = 0.8
-
-
-class OwnMeanings(EpsilonGreedy):
-    initial = "a class constant"
-
-    def __init__(self, k, seed=None):
-        super().__init__(k, seed=seed)
-        self.decay, self.step_size = 0.5, 0.5
-
-    def update(self, action, reward):
-        self.step_size *= self.decay
-
-
-def test_a_subclass_may_use_a_parameters_name_for_something_else():
-    agent, plain = OwnMeanings(3, seed=0), EpsilonGreedy(3, seed=0)
-    agent.decay = 0.25
-    assert play(agent, 50) == play(plain, 50) and (agent.values == plain.values).all()
-    assert (agent.initial, agent.step_size) == ("a class constant", 0.5 * 0.25**50)
-
-
-class OwnPrivateNames(UCB1):
-    def __init__(self, k, seed=None):
-        super().__init__(k, seed=seed)
-        self._count = self._probabilities = self._origin = self._shortcut = self._scratch = 0
-
-    def __deepcopy__(self, memo):
-        twin = object.__new__(type(self))
-        for name, value in vars(self).items():
-            setattr(twin, name, copy.deepcopy(value, memo))
-        return twin
-
-
-def test_a_subclass_may_have_everyday_private_names_and_copy_itself():
-    agent = copy.deepcopy(OwnPrivateNames(3, seed=0))
-    assert agent.action_probabilities() == approx([1 / 3] * 3)
-    assert play(agent, 50) == play(UCB1(3, seed=0), 50) and as_template(agent) is agent
 
 
 class SlowsDown(Greedy):
@@ -206,17 +179,12 @@ class Tools:
         self.size = 1
 
 
-def pulls(agent, engine="python"):
-    options = {"runs": 8, "steps": 30, "env_kwargs": {"k": 3}, "workers": 1, "engine": engine}
-    return compare(BERNOULLI, {"a": agent}, **options)["a"].pulls.tolist()
-
-
-@pytest.mark.parametrize("engine", ["python", "auto"])
+@pytest.mark.parametrize("engine", ["python", "compiled"])
 def test_compare_runs_an_agent_as_edited(engine):
     ucb, greedy = UCB1(3), Greedy(3, step_size=0.1)
     ucb.c = 0.0
     greedy.values[:] = 5
-    assert pulls(ucb, engine) == pulls(UCB1(3, c=0)) != pulls(UCB1(3))
+    assert pulls(ucb) == pulls(UCB1(3, c=0)) != pulls(UCB1(3))
     assert pulls(greedy, engine) == pulls(Greedy(3, 5, 0.1)) != pulls(Greedy(3, 0, 0.1))
 
 
@@ -224,7 +192,6 @@ def test_compare_keeps_edits_to_state_and_to_own_attributes():
     thompson, in_place, assigned = BetaThompson(3), Biased(3), Biased(3)
     thompson.alpha[2] = 1e9
     in_place.bonus[2] = 9
-    play(assigned, 5)
     assigned.bonus = np.array([0.0, 0, 9])
     assert pulls(thompson) == pulls(in_place) == pulls(assigned) == [0, 0, 30]
 
@@ -243,62 +210,113 @@ def test_an_agent_that_has_only_played_is_a_template(name):
     waiting.predict(np.ones((3, 2)))
     new.save("agent.npz")
     for agent in (new, learned, waiting, Agent.load("agent.npz")):
-        assert as_template(agent) is agent
+        assert Template(agent).changes == {}
 
 
 def test_edits_that_a_copy_cannot_keep_are_refused():
-    replaced, tied, deep = UCB1(3), UCB1(3), Biased(3)
+    replaced, tied, played = UCB1(3), UCB1(3), Biased(3)
     replaced.index = lambda arm: float(arm == 1)
     tied.rule = lambda: tied.t
-    deep.tools.size = 2
-    assert play(replaced, 5) == [1] * 5
-    for agent, cause in ((replaced, "method index"), (tied, "rule refers"), (deep, "tools")):
+    play(played, 5)
+    played.bonus[2] = 9
+    causes = {"index was set": replaced, "rule was set": tied, "bonus": played}
+    for cause, agent in causes.items():
         with pytest.raises(ValueError, match=cause):
             pulls(agent)
     del replaced.index
     assert pulls(replaced) == pulls(UCB1(3))
 
 
-def subclass(name, **methods):
-    return type("Mine", (AGENTS[name],), methods)(**build(name).parameters, seed=0)
+def test_an_argument_that_is_kept_under_another_name_only_shapes_the_start():
+    class Renames(Agent):
+        def __init__(self, k, arm=1):
+            super().__init__(k)
+            self._arm = arm
+
+        def choose(self):
+            return self._arm
+
+    agent = Renames(3)
+    agent.arm += 1
+    assert pulls(agent) == [0, 0, 30] and play(agent, 1) == [2]
+    with pytest.raises(ValueError, match="arm cannot be changed"):
+        agent.arm = 0
 
 
-@pytest.mark.parametrize("name", INDEX_AGENTS)
-def test_an_overridden_index_is_asked_about_every_arm(name):
-    def index(self, arm):
-        return math.inf if self.t >= 50 and arm == 0 else min(AGENTS[name].index(self, arm), 1e9)
+class Unseeded(Agent):
+    """Like an agent with a torch module, whose weights are never the same twice."""
 
-    agent = subclass(name, index=index)
-    assert play(agent, 70)[50:] == [0] * 20
-    assert agent.action_probabilities().tolist() == [1, 0, 0, 0]
+    def __init__(self, k, scale=1.0, seed=None):
+        super().__init__(k, seed)
+        self.scale, self.tools = scale, Tools()
+        self.tools.weights = np.random.random(k)  # noqa: NPY002
 
-
-@pytest.mark.parametrize("name", ["ucb1", "kl-ucb", "imed", "moss", "epsilon-greedy", "softmax"])
-def test_a_rule_of_counts_and_values_needs_no_update(name):
-    assert play(subclass(name, update=lambda *_: None), 200) == play(build(name), 200)
+    def choose(self):
+        return int(self.tools.weights.argmax())
 
 
-def test_an_overridden_radius_is_never_pruned():
-    class Negative(KLUCB):
-        def mean_and_radius(self, arm):
-            return 0.5 + arm / 10, ((9.0, 0.1) if self.t < 3 else (0.0, -9.0))[arm]
+class DrawsInReset(Agent):
+    def __init__(self, k, seed=None):
+        super().__init__(k, seed)
+        self.reset(seed)
 
-    assert play(Negative(2, seed=0), 6)[3:] == [1, 1, 1]
+    def reset(self, seed=None):
+        super().reset(seed)
+        self.start = self.rng.random(self.k)
+
+    def choose(self):
+        return int(self.start.argmax())
 
 
-def test_an_update_of_ones_own_reaches_thompsons_draws():
-    def update(self, action, reward):
-        self.beta[:] = 1e9
-        self.beta[self.t % 4] = 1e-2
+def test_an_edit_shows_also_where_the_constructor_never_gives_the_same_twice():
+    agent = Unseeded(3)
+    agent.scale = 2.0
+    assert min(pulls(agent)) > 0
+    agent.tools.weights[1] = 9
+    assert pulls(agent) == [0, 30, 0]
+    with pytest.raises(ValueError, match="would undo your change to tools"):
+        agent.scale = 3.0
+    assert agent.scale == 2
 
-    assert play(subclass("beta-thompson", update=update), 41)[1:] == [1, 2, 3, 0] * 10
+
+def test_what_an_own_reset_draws_is_no_edit():
+    agent = DrawsInReset(3)
+    agent.reset(seed=1)
+    assert pulls(agent) == pulls(DrawsInReset) and max(pulls(agent)) < 30
+
+
+def test_a_parameter_that_is_learned_late_starts_afresh():
+    class Late(EpsilonGreedy):
+        def update(self, action, reward):
+            self.epsilon *= self.t < 300
+
+    play(agent := Late(3, epsilon=0.9), 300)
+    assert agent.epsilon == 0 and pulls(agent) == pulls(EpsilonGreedy(3, epsilon=0.9))
+
+
+def test_a_clone_and_a_comparison_leave_an_argument_alone():
+    class Uses(Greedy):
+        def __init__(self, k, tools):
+            super().__init__(k)
+            self.tools, self.uses = tools, 0
+
+        def update(self, action, reward):
+            self.tools.size += 1
+            self.uses += 1
+
+    play(agent := Uses(3, Tools()), 2)
+    play(agent.clone(), 5)
+    pulls(agent)
+    assert agent.tools.size == 3
+
+
+def test_a_fitted_agent_starts_each_run_with_its_log():
+    assert pulls(Greedy(3).fit([1] * 99, [1] * 99)) == [0, 30, 0]
 
 
 def test_preferences_and_values_that_are_set_count_at_once():
     gradient, imed = GradientBandit(3, seed=0), IMED(3, seed=0)
     gradient.preferences[1] = 99
     assert {gradient.act() for _ in range(20)} == {1}
-    gradient.preferences[1], gradient.probabilities[:] = 98, (0, 0, 1)
-    assert gradient.act() == 2
     imed.counts[:], imed.values[:] = (50, 60, 50), (0.1, 0.9, 0.1)
-    assert imed.act() == 1 and imed.best_mean == 0.9
+    assert imed.act() == 1

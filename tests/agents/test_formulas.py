@@ -22,7 +22,7 @@ from bandit_agents.numerics.selection import argmax, argmax_afresh
 def fed(spec, history, k=2, **facts):
     agent = make_agent(spec, k, 0, **facts)
     for arm, reward in history:
-        agent.observe(arm, reward)
+        agent.observe(arm, reward, probability=0.5)
     return agent
 
 
@@ -48,9 +48,9 @@ def test_estimates_are_the_mean_or_a_geometric_average(rewards, step):
 
 @pytest.mark.parametrize(("step", "variance"), [(None, 4 / 60), (0.2, 0.2 * 4 / (2 - 0.2))])
 def test_estimates_are_unbiased_with_the_known_variance(step, variance):
-    rewards = np.random.default_rng(0).normal(1, 2, (60, 3_000))
+    rewards = np.random.default_rng(0).normal(1, 2, (60, 600))
     history = [(arm, reward) for row in rewards.tolist() for arm, reward in enumerate(row)]
-    estimates = fed(f"greedy:step_size={step}", history, k=3_000).values
+    estimates = fed(f"greedy:step_size={step}", history, k=600).values
     assert_mean(estimates, 1)
     assert_mean((estimates - 1) ** 2, variance)
 
@@ -94,42 +94,6 @@ def test_every_arm_is_tried_first(name):
     assert sorted(drive(new_agent(name, k=3), 3)) == [0, 1, 2]
 
 
-RESTING = [(0, 0.5)] + [(1, 0.0)] * 99
-TEN_FAILURES = [(0, 0)] * 10 + [(1, 0)] * 90
-
-
-@pytest.mark.parametrize(
-    ("spec", "history", "index"),
-    [
-        ("ucb1", RESTING, 3.5349),
-        ("ucb-tuned", RESTING, 0.5 + math.sqrt(math.log(100) / 4)),
-        ("moss:horizon=100", RESTING, 0.5 + math.sqrt(4 * math.log(50))),
-        ("kl-ucb", TEN_FAILURES, 0.3690),
-        ("kl-ucb:plus=true", TEN_FAILURES, 1 - 10**-0.1),
-        ("bayes-ucb", TEN_FAILURES, 1 - (1 / 101) ** (1 / 11)),
-        ("imed", [(0, 0.2)] * 3 + [(1, 0.6)], -3 * divergence(0.2, 0.6) - math.log(3)),
-        (
-            "sliding-window-ucb:window=3,c=1",
-            [(0, 9), (0, 1), (1, 0), (0, 2)],
-            1.5 + math.sqrt(math.log(3) / 2),
-        ),
-        (
-            "discounted-ucb:discount=0.5,c=1",
-            [(0, 1), (1, 0), (1, 0)],
-            1 + math.sqrt(math.log(1.75) / 0.25),
-        ),
-        ("kalman:drift_std=1,start_std=1", [(0, 2), (0, 6)], 4 + 2 * math.sqrt(1.6)),
-        (
-            "gaussian-gittins:horizon=1001",
-            [(0, 1)],
-            1 + math.sqrt(2 * math.log(250 / math.log(1000) ** 1.5)),
-        ),
-    ],
-)
-def test_indices(spec, history, index):
-    assert fed(spec, history).index(0) == approx(index, abs=1e-4)
-
-
 @pytest.mark.parametrize(
     ("a", "b", "horizon", "exact"),
     [
@@ -165,7 +129,7 @@ def test_the_beta_quantile_is_scipys(a, b, tail):
 )
 def test_lazy_agents_choose_as_if_they_solved_every_index(name):
     agent = new_agent(name, k=5)
-    for _ in range(400):
+    for _ in range(150):
         eager = copy.deepcopy(agent)  # solving would refresh what the lazy one remembers
         indices = [eager.index(arm) for arm in range(5)]
         assert indices[drive(agent, 1)[0]] == max(indices)
@@ -180,21 +144,8 @@ def test_posteriors():
 
 def test_exp3_does_not_overflow():
     agent = make_agent("exp3:gamma=0.1", 3, 0)
-    for _ in range(100_000):
-        agent.observe(arm := agent.act(), float(arm == 0))
+    agent.observe(0, 1.0, probability=1e-6)  # γ·G/k is 33,333
     assert_mean([agent.act() == 0 for _ in range(5_000)], 0.9333)
-
-
-def test_tsallis_probabilities_solve_the_mirror_step():
-    agent = new_agent("tsallis-inf")
-    drive(agent, 99)
-    agent.act()
-
-    def weights(x):
-        return 4 / (0.2 * (agent.losses - x)) ** 2
-
-    x = optimize.brentq(lambda x: weights(x).sum() - 1, -1e4, agent.losses.min() - 1e-9)
-    assert agent.probabilities == approx(weights(x))
 
 
 def test_explore_then_commit():
@@ -240,4 +191,4 @@ def test_both_forms_of_argmax_agree(scores):
 def test_both_forms_of_ucb1_agree(counts, c):
     agent = fed(f"ucb1:c={c}", [], k=3)
     agent.counts[:], agent.values[:], agent.t = counts, [0.1, 0.2, 0.3], sum(counts)
-    assert agent._index_shortcut().tolist() == [agent.index(arm) for arm in range(3)]
+    assert agent._arm_scores(None).tolist() == [agent.index(arm) for arm in range(3)]

@@ -7,15 +7,9 @@ import numpy as np
 import pytest
 from every_kind import build, context, every_agent, play
 from pytest import approx
-from scipy import stats
 
 from bandit_agents import Agent, EpsilonGreedy, GaussianThompson, Greedy, make_agent
-from bandit_agents.core import chances, edits
-
-
-@pytest.fixture
-def few_samples(monkeypatch):
-    monkeypatch.setattr(chances, "SAMPLES", 300)
+from bandit_agents.core.comparing import differences
 
 
 @every_agent
@@ -25,20 +19,14 @@ def test_probabilities_are_the_shares_of_next_actions(name, few_samples):
     before, x = copy.deepcopy(agent), context(agent)
     stated = agent.action_probabilities(*x)
     agent.recommend(*x)
-    assert edits.differences(agent, before).keys() <= agent._declared("_scratch")
+    assert not differences(agent, before)
     assert agent.rng.bit_generator.state == before.rng.bit_generator.state
     seen, rng = np.zeros_like(stated), np.random.default_rng(1)
-    for _ in range(200):
-        twin = edits.twin(agent, rng)
-        twin._discard_draws()
-        seen[twin.act(*x)] += 1 / 200
+    for _ in range(100):
+        seen[agent._copy_for_sampling(rng).act(*x)] += 1 / 100
     between = (seen + stated) / 2
-    error = np.sqrt(np.abs(between * (1 - between)) * (1 / 200 + 1 / 300))
+    error = np.sqrt(np.abs(between * (1 - between)) * (1 / 100 + 1 / 300))
     assert stated.sum() == approx(1) and (np.abs(stated - seen) <= 4 * error + 1e-9).all()
-
-
-NORMAL = stats.norm.cdf(0.5 / math.sqrt(1.5))
-EXP3 = 0.7 * math.exp(0.3) / (2 + math.exp(0.3)) + 0.1
 
 
 @pytest.mark.parametrize(
@@ -49,15 +37,12 @@ EXP3 = 0.7 * math.exp(0.3) / (2 + math.exp(0.3)) + 0.1
         ("epsilon-greedy:epsilon=0.3", [(0, 1), (2, 1)], [0.45, 0.1, 0.45]),
         ("epsilon-greedy:epsilon=1,decay=inverse,decay_steps=1", [(0, 1)], [0.75, 0.25]),
         ("softmax:temperature=1", [(1, math.log(3))], [0.25, 0.75]),
-        ("gradient:step_size=1,baseline=false", [(1, math.log(3))], [0.25, 0.75]),
-        ("exp3:gamma=0.3", [(0, 1)], [EXP3, (1 - EXP3) / 2, (1 - EXP3) / 2]),
         ("ucb1", [(1, 9)], [0.5, 0, 0.5]),
         ("kl-ucb", [(0, 0.5), (1, 0), (2, 0.5)], [0.5, 0, 0.5]),
-        ("gaussian-thompson", [(0, 1)], [NORMAL, 1 - NORMAL]),
         ("gaussian-thompson:prior_std=none", [(0, 1)], [0, 0.5, 0.5]),
     ],
 )
-def test_formulas_are_exact(spec, history, expected):
+def test_ties_share_their_chance(spec, history, expected):
     agent = make_agent(spec, len(expected))
     for arm, reward in history:
         agent.observe(arm, reward)

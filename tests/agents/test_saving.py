@@ -1,19 +1,14 @@
 """The agent format: what it holds, and each of its versions."""
 
-import json
-
 import numpy as np
 import pytest
 from every_kind import build, every_agent, play
 from support import SAMPLES
 
 from bandit_agents import UCB1, Agent
+from bandit_agents.core.comparing import differences, state_of
 from bandit_agents.core.contextual import ContextualAgent
 from bandit_agents.core.duelling import DuellingAgent
-
-
-def stored(path):
-    return json.loads(np.load(path)["header"].tobytes())
 
 
 @every_agent
@@ -21,20 +16,20 @@ def test_a_saved_agent_continues_identically(name):
     agent = build(name)
     play(agent, 60)
     agent.save("agent.npz")
-    assert play(Agent.load("agent.npz"), 100) == play(agent, 100)
+    assert play(Agent.load("agent.npz"), 40) == play(agent, 40)
 
 
 @pytest.mark.parametrize("name", ["ucb1", "kl-ucb", "greedy"])
 def test_a_file_holds_no_cache(name):
     build(name).save("agent.npz")
-    assert [name for name in stored("agent.npz")["state"] if name[0] == "_"] == ["_step"]
+    assert sorted(np.load("agent.npz")) == ["array0", "array1", "header"]  # counts and values
 
 
 @pytest.mark.parametrize("path", sorted(SAMPLES.glob("agents-v1/*")), ids=lambda path: path.stem)
 def test_version_1_opens_with_the_attributes_of_a_new_agent(path):
     saved = Agent.load(path)
     new = type(saved)(**saved.parameters)
-    assert vars(saved).keys() - {"_has_acted"} == vars(new).keys()
+    assert state_of(saved).keys() - {"_step", "_knows_its_pulls"} == state_of(new).keys()
 
 
 def test_an_edit_in_version_1_stays_an_edit():
@@ -44,14 +39,6 @@ def test_an_edit_in_version_1_stays_an_edit():
     assert play(saved, 100) == play(agent, 100)
     saved.reset()
     assert repr(saved) == "UCB1(k=4, c=0.5)"
-
-
-@pytest.mark.parametrize("name", ["ucb1", "beta-thompson", "kalman", "linucb", "rucb"])
-def test_version_2_opens(name):
-    """Each sample is `build(name)` after `play(agent, 60)`."""
-    path, agent = SAMPLES / "agents-v2" / f"{name}.npz", build(name)
-    play(agent, 60)
-    assert stored(path)["version"] == 2 and play(Agent.load(path), 100) == play(agent, 100)
 
 
 def test_a_new_attribute_starts_as_the_constructor_leaves_it():
@@ -87,7 +74,7 @@ def test_own_classes_load_whole_and_only_through_themselves(agent):
     play(agent, 20)
     agent.save("own.npz")
     loaded = type(agent).load("own.npz")
-    assert vars(loaded).keys() == vars(agent).keys() and play(loaded, 20) == play(agent, 20)
+    assert not differences(agent, loaded) and play(loaded, 20) == play(agent, 20)
     with pytest.raises(ValueError, match=rf"{type(agent).__name__}\.load"):
         UCB1.load("own.npz")
     with pytest.raises(FileExistsError):

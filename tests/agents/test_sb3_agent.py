@@ -8,8 +8,8 @@ import pytest
 import torch
 from gymnasium import spaces
 from pytest import approx
-from sb3_contrib import QRDQN, RecurrentPPO
-from stable_baselines3 import PPO
+from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
@@ -18,6 +18,15 @@ from gym_bandits import compare, play
 
 LINEAR = "Bandit10Linear-v0"
 CONTEXTS = np.random.default_rng(0).normal(size=(30, 10)).astype(np.float32)
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """On busy cores, torch's threads spend many seconds waiting for each other."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
 
 
 def opinionated(algorithm, env, policy="MlpPolicy", **policy_kwargs):
@@ -49,7 +58,7 @@ def sb3s_actions(model, observations):
     return actions
 
 
-def test_a_recurrent_policy_remembers_until_an_episode_starts():
+def test_a_recurrent_policy_remembers_until_an_episode_starts(short_checks):
     model = recurrent(gym.make(LINEAR))
     expected = sb3s_actions(model, CONTEXTS)
     assert expected != [sb3s_actions(model, [x])[0] for x in CONTEXTS]
@@ -108,6 +117,38 @@ def test_asking_for_probabilities_changes_nothing():
     for x in CONTEXTS:
         agent.action_probabilities(-x)
         assert agent.act(x) == twin.act(x)
+
+
+def linear_scores(model, x):
+    layer = model.policy.q_net.q_net[0] if isinstance(model, DQN) else model.policy.action_net
+    return layer.weight.detach().numpy() @ x + layer.bias.detach().numpy()
+
+
+@pytest.mark.parametrize("algorithm", [MaskablePPO, PPO, DQN])
+def test_any_policy_keeps_to_a_mask(algorithm):
+    model, luck = opinionated(algorithm, gym.make(LINEAR)), np.random.default_rng(0)
+    greedy, sampling = SB3Agent(model), SB3Agent(model, deterministic=False, seed=0)
+    for x in CONTEXTS[:10]:
+        mask = luck.permutation(10) < 4
+        scores = np.where(mask, linear_scores(model, x), -np.inf)
+        weights = scores == scores.max() if algorithm is DQN else np.exp(scores)
+        assert greedy.act(x, available=mask) == scores.argmax()
+        assert greedy.rank(x, n=3, available=mask) == np.argsort(-scores)[:3].tolist()
+        action, chance = sampling.decide(x, available=mask)
+        assert mask[action] and chance == approx(weights[action] / weights.sum(), rel=1e-4)
+        if algorithm is MaskablePPO:
+            assert model.predict(x, deterministic=True, action_masks=mask)[0] == scores.argmax()
+
+
+@pytest.mark.parametrize("algorithm", [MaskablePPO, DQN])
+def test_a_trained_model_gets_the_mask_of_an_environment(algorithm, short_checks):
+    def sleeping():
+        return gym.make("Bandit10Sleeping-v0", problem_seed=0)
+
+    agent = SB3Agent(opinionated(algorithm, sleeping()))
+    check_agent(agent, masks=True, slates=True)
+    found = compare(sleeping(), {"model": agent}, runs=2, steps=30, workers=1)["model"]
+    assert 0.2 < found.pulls[agent.act()] / 30 < 0.8  # its favourite is awake half the time
 
 
 def test_a_q_network_is_always_greedy():

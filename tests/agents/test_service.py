@@ -25,7 +25,9 @@ from bandit_agents import (
     LinUCB,
     Softmax,
     TsallisINF,
+    UCBTuned,
     argmax,
+    core,
 )
 from bandit_agents.core.comparing import differences
 from bandit_agents.names import AGENTS, parameters_of
@@ -42,7 +44,7 @@ def taught(agent, means=(0.1, 0.4, 0.7, 0.9), pulls=5):
 
 def assert_shares(actions, chances):
     shares = np.bincount(actions, minlength=len(chances)) / len(actions)
-    error = np.sqrt(chances * (1 - chances) * (1 / len(actions) + 1e-4))
+    error = np.sqrt(chances * (1 - chances) * (1 / len(actions) + 1 / core.chances.SAMPLES))
     assert (np.abs(shares - chances) <= 4 * error + 1e-12).all(), (shares, chances)
 
 
@@ -67,14 +69,14 @@ def test_a_full_mask_changes_nothing(name):
 
 
 @picks_one_arm
-def test_masked_chances_are_those_of_act(name):
+def test_masked_chances_are_those_of_act(name, few_samples):
     agent, mask = build(name), np.array([1, 0, 1, 1])
     play(agent, 9)
     x, twin = context(agent), copy.deepcopy(agent)
     chances = agent.action_probabilities(*x, available=mask)
     assert chances[1] == 0 and chances.sum() == approx(1) and not differences(agent, twin)
     actions = []
-    for seed in range(300):
+    for seed in range(100):
         actions.append(
             agent._copy_for_sampling(np.random.default_rng(seed)).act(*x, available=mask)
         )
@@ -136,7 +138,7 @@ def test_agents_of_ones_own_and_masks():
 
 
 @picks_one_arm
-def test_decide_is_act_with_its_chance(name):
+def test_decide_is_act_with_its_chance(name, few_samples):
     agent, mask = build(name), [1, 1, 0, 1]
     play(agent, 9)
     twin, x = copy.deepcopy(agent), context(agent)
@@ -216,7 +218,7 @@ def test_fit_is_a_loop_of_observe(name):
         assert play(agent, 40) == play(twin, 40)
 
 
-@pytest.mark.parametrize("cls", [UCB1, EpsilonGreedy, BetaThompson, GaussianThompson])
+@pytest.mark.parametrize("cls", [UCB1, UCBTuned, EpsilonGreedy, BetaThompson, GaussianThompson])
 def test_fit_in_bulk_is_exact(cls):
     luck, agent, twin = np.random.default_rng(0), cls(4, seed=0), cls(4, seed=0)
     arms, rewards = luck.integers(4, size=500), luck.random(500)
@@ -245,6 +247,25 @@ def test_a_bad_row_is_named_and_nothing_is_learned(actions, rewards, more, messa
     with pytest.raises(ValueError, match=message):
         agent.fit(actions, rewards, **more)
     assert not differences(agent, twin) and play(agent, 20) == play(twin, 20)
+
+
+def test_a_log_of_duels_needs_pairs():
+    assert build("rucb").fit([(0, 1), (2, 1)], [1, 0]).wins[[0, 1], [1, 2]].tolist() == [1, 1]
+    with pytest.raises(ValueError, match=r"row 0 .*pair of arms"):
+        build("rucb").fit([0, 1], [1, 0])
+
+
+def test_a_refused_row_undoes_those_before_it():
+    agent = Exp3(2, seed=0)
+    with pytest.raises(ValueError, match=r"row 1 .*probability="):
+        agent.fit([agent.act()] * 2, [1, 1])
+    assert agent.t == 0 and not agent.gains.any()
+
+
+@pytest.mark.parametrize("seen", [[1, 2], ["yes", "no"], [1]])
+def test_a_bad_list_of_what_was_seen_is_refused(seen):
+    with pytest.raises(ValueError, match="seen must"):
+        UCB1(3).observe_slate([0, 1], [1, 1], seen=seen)
 
 
 def test_a_contextual_log_needs_its_contexts():

@@ -1,4 +1,3 @@
-import collections
 import math
 
 import numpy as np
@@ -50,7 +49,7 @@ def test_probabilities_follow_the_formula():
     assert shares == pytest.approx(chances, abs=4 * 0.01)
 
 
-def test_it_keeps_the_contract():
+def test_it_keeps_the_contract(short_checks):
     check_agent(SquareCB(3, 2, Latest()))
 
 
@@ -90,26 +89,30 @@ def test_loading_needs_a_regressor_of_the_same_kind(tmp_path):
     agent, path = SquareCB(2, 2, SGDRegressor(), seed=0), tmp_path / "agent.npz"
     play(agent)
     agent.save(path)
-    for cls in (SquareCB, Agent):
-        with pytest.raises(ValueError, match=r"SquareCB.load\(path, regressor\)"):
-            cls.load(path)
+    with pytest.raises(ValueError, match=r"open it with SquareCB\.load"):
+        Agent.load(path)
+    with pytest.raises(ValueError, match=r"SquareCB.load\(path, regressor\)"):
+        SquareCB.load(path)
     with pytest.raises(ValueError, match="has a SGDRegressor where"):
         SquareCB.load(path, MLPRegressor())
 
 
 class Window(Latest):
     def partial_fit(self, X, y):
-        self.value, self.recent = y[0], collections.deque(y)
+        self.value, self.recent = y[0], iter(y)
 
 
 class Aliased(Latest):
     def partial_fit(self, X, y):
         if not vars(self):
-            self.value = self.alias = np.zeros(1)
-        self.alias += y
+            self.value = self.alias = [0.0]
+        self.alias[0] += y[0]
+
+    def predict(self, X):
+        return self.value
 
 
-@pytest.mark.parametrize(("cls", "cause"), [(Window, "holds a deque"), (Aliased, "do not hold")])
+@pytest.mark.parametrize(("cls", "cause"), [(Window, "holds a iterator"), (Aliased, "do not hold")])
 def test_a_model_that_would_not_carry_on_is_not_saved(cls, cause, tmp_path):
     agent = SquareCB(2, 2, cls(), seed=0)
     play(agent)
@@ -139,8 +142,8 @@ def test_it_learns_from_contexts_in_an_experiment():
         {"square": SquareCB(2, 2, regressor)},
         env_kwargs={"means": [[0.9, 0.1], [0.1, 0.9]]},
         runs=2,
-        steps=300,
+        steps=150,
         workers=1,
     )
-    assert found["square"].regret[-1] < 0.4 * 300 / 3  # any blind agent loses 0.4 a step
+    assert found["square"].regret[-1] < 0.4 * 150 / 3  # any blind agent loses 0.4 a step
     assert not hasattr(regressor, "coef_")

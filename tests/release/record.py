@@ -127,13 +127,9 @@ def signatures():
                 continue
             for member, method in inspect.getmembers(value, inspect.isroutine):
                 ours = "bandit" in (getattr(method, "__module__", None) or "")
-                if member == "__init__" or (ours and member[0] != "_"):
+                if member == "__init__" or (ours and member[0] != "_" and callable(method)):
                     found[f"{name}.{member}"] = described(method)
     return found
-
-
-def attributes(spec):
-    return sorted(name for name in vars(make_agent(spec, 4, horizon=9)) if name[0] != "_")
 
 
 def flags(command):
@@ -176,7 +172,6 @@ def write(samples):
         "resampled": {name: stepped(name, resample=True) for name in ids if "Two" not in name},
         "replayed": replayed(),
         "signatures": signatures(),
-        "attributes": {spec: attributes(spec) for spec in SPECS},
         "flags": {command: list(map("".join, flags(command))) for command in COMMANDS},
         "agents next": {
             path.stem: drive(Agent.load(path), 100) for path in sorted(samples.glob("agents-v1/*"))
