@@ -18,8 +18,6 @@ from gym_bandits.engines.environment import Environment
 from gym_bandits.experiments.experiment_file import PRESETS, Experiment, read_experiment
 from gym_bandits.report import printing
 from gym_bandits.report.folder import Folder
-from gym_bandits.report.tables import sections
-from gym_bandits.report.text import as_text
 from gym_bandits.results import identification
 from gym_bandits.results.outcome import Outcome
 from gym_bandits.results.result import CURVES, PANELS
@@ -73,7 +71,7 @@ def _finish(args: Namespace, outcome: Outcome, folder: Folder) -> Printed:
     if not args.json:
         if title := outcome.main.setup.get("title"):
             print(title)
-        print(as_text(sections(outcome)))
+        print(outcome)
         print(f"\nWrote {', '.join(written)} to {folder.path}", flush=True)
     return printing.as_object(outcome) | {"out": str(folder.path)}
 

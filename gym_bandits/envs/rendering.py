@@ -24,7 +24,9 @@ def image(
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(6.4, 4), dpi=100)
+    from bandit_common.axes import name_ticks
+
+    figure = Figure(figsize=(6.4, 4), dpi=100, layout="constrained")
     canvas = FigureCanvasAgg(figure)
     top, bottom = figure.subplots(2, sharex=True)
     arms = np.arange(len(means))
@@ -34,10 +36,11 @@ def image(
     ):
         if len(arms) <= _MOST_LABELLED_ARMS:
             axes.bar(arms, heights, color=colour)
-            axes.set_xticks(arms, names or list(map(str, arms)), parse_math=False)
         else:
             axes.plot(arms, heights, ".", color=colour)
         axes.set_ylabel(label)
+    if len(arms) <= _MOST_LABELLED_ARMS:
+        name_ticks(bottom, [name[:20] for name in names or map(str, arms)])
     bottom.set(xlabel="arm", ylim=(0, 1.05 * max(1, *pulls)))
     canvas.draw()  # type: ignore[no-untyped-call]
     return np.array(canvas.buffer_rgba())[..., :3].copy()  # type: ignore[no-untyped-call]

@@ -7,7 +7,7 @@ from html import escape
 from bandit_common import archive
 from gym_bandits.report.figures import render
 from gym_bandits.report.tables import sections
-from gym_bandits.report.text import Section, aligns_left
+from gym_bandits.report.text import Section, as_html
 from gym_bandits.results.outcome import Outcome
 
 _SETTINGS = (
@@ -18,11 +18,10 @@ _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff;
        max-width: 72rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
 h1 { font-size: 1.5rem } h2 { font-size: 1.05rem; margin-top: 2rem }
-img { max-width: 100% } .scroll { overflow-x: auto } p { color: #555; margin: .4rem 0 }
+img { max-width: 100% } p { color: #555; margin: .4rem 0 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .25rem .7rem; text-align: right; border-bottom: 1px solid #ddd;
+th, td { padding: .25rem .7rem; border-bottom: 1px solid #ddd;
          white-space: nowrap }
-.words { text-align: left }
 """
 
 
@@ -49,19 +48,6 @@ def page(outcome: Outcome, png: bytes) -> str:
 <style>{_STYLE}</style>
 <h1>{title}</h1>
 <img alt="{escape(outcome.describe())}" src="{image}">
-{"".join(map(_section, parts))}
+{as_html(parts)}
 </html>
 """
-
-
-def _section(section: Section) -> str:
-    def row(tag: str, cells: dict[str, str]) -> str:
-        kinds = {name: ' class="words"' * aligns_left(name) for name in cells}
-        inner = "".join(f"<{tag}{kinds[n]}>{escape(text)}</{tag}>" for n, text in cells.items())
-        return f"<tr>{inner}</tr>\n"
-
-    head = row("th", {name: name for name in section.rows[0]})
-    body = "".join(row("td", cells) for cells in section.rows)
-    notes = "".join(f"<p>{escape(note)}</p>\n" for note in section.notes)
-    table = f'<div class="scroll"><table>\n{head}{body}</table></div>'
-    return f"<h2>{escape(section.heading)}</h2>\n{table}\n{notes}"

@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from bandit_common.axes import name_ticks
 from gym_bandits.report.style import look, short
 from gym_bandits.results.film import Film, Floats, Frame
 
@@ -28,9 +29,7 @@ class _Column:
         name = top.set_title(short(label, 34), y=1, pad=18, color=colour, weight="bold")
         name.set(parse_math=False, fontsize=10)
         if len(arms) <= _MOST_LABELLED_ARMS:
-            names = [short(name, 14) for name in film.arm_names]
-            crowded = max(map(len, names)) * len(names) > 30
-            bottom.set_xticks(arms, names, parse_math=False, rotation=90 if crowded else 0)
+            name_ticks(bottom, [short(name, 14) for name in film.arm_names])
         bottom.set(xlabel="arm", xlim=(-0.6, len(arms) - 0.4))
         for axes in (top, bottom):
             axes.spines[["top", "right"]].set_visible(False)

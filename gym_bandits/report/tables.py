@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.report.text import Section, number, with_interval
+from gym_bandits.report.text import Section, as_html, as_text, number, with_interval
 from gym_bandits.results.identification import Identification
 from gym_bandits.results.outcome import Outcome, Ranking
 from gym_bandits.results.result import Result
@@ -14,6 +14,15 @@ from gym_bandits.results.sweep import Sweep
 
 Row = Mapping[str, Any]
 Cells = dict[str, str]
+
+
+def printed(outcome: Outcome) -> str:
+    return as_text(sections(outcome))
+
+
+def in_a_notebook(outcome: Outcome) -> str:
+    """Without those classes, a notebook would typeset any $...$ in a label."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{as_html(sections(outcome), "p")}</div>'
 
 
 def sections(outcome: Outcome) -> list[Section]:

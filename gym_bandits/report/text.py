@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Iterable
+from html import escape
 from typing import NamedTuple
 
 _WORDS = (
@@ -71,3 +72,20 @@ def as_text(parts: Iterable[Section]) -> str:
         footer = ["", *map(_printable, notes)] if notes else []
         blocks.append("\n".join([_printable(heading), "", *lines, *footer]))
     return "\n\n".join(blocks)
+
+
+def as_html(parts: Iterable[Section], heading: str = "h2") -> str:
+    def row(tag: str, cells: dict[str, str]) -> str:
+        sides = {name: "left" if aligns_left(name) else "right" for name in cells}
+        inner = (
+            f'<{tag} style="text-align: {sides[n]}">{escape(c)}</{tag}>' for n, c in cells.items()
+        )
+        return f"<tr>{''.join(inner)}</tr>\n"
+
+    blocks = []
+    for title, rows, notes in parts:
+        table = row("th", {name: name for name in rows[0]}) + "".join(row("td", r) for r in rows)
+        blocks.append(f"<{heading}>{escape(title)}</{heading}>\n")
+        blocks.append(f'<div style="overflow-x: auto"><table>\n{table}</table></div>\n')
+        blocks += [f"<p>{escape(note)}</p>\n" for note in notes]
+    return "".join(blocks)

@@ -61,10 +61,6 @@ class Identification(Ranking[AgentAnswers]):
 
     stored_as = formats.IDENTIFICATION
     agent_type = AgentAnswers
-    overview_columns = (
-        *("rank", "label", "samples", "samples_ci", "error_rate", "never_stopped"),
-        *("simple_regret", "lower_bound", "engine"),
-    )
 
     @property
     def on_budget(self) -> bool:

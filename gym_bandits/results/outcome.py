@@ -7,7 +7,6 @@ import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -57,7 +56,7 @@ class Outcome(ABC):
         """Write everything to one file, which `gym_bandits.load` reads."""
         archive.write(path, self.stored_as, *self.pack(), overwrite)
 
-    # `report` builds on this package, so these two look it up only when they are called.
+    # `report` builds on this package, so these look it up only when they are called.
 
     def plot(self, ax: Any = None, **options: Any) -> Figure:
         """Draw it, as `gym_bandits.plot` does, and return the figure."""
@@ -70,6 +69,12 @@ class Outcome(ABC):
         Labels stay text. With `math`, any `$...$` in them is left for LaTeX to typeset.
         """
         return str(pkgutil.resolve_name("gym_bandits.report.latex:as_latex")(self, math))
+
+    def __repr__(self) -> str:
+        return str(pkgutil.resolve_name("gym_bandits.report.tables:printed")(self))
+
+    def _repr_html_(self) -> str:
+        return str(pkgutil.resolve_name("gym_bandits.report.tables:in_a_notebook")(self))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,7 +95,6 @@ class Ranking(Mapping[str, A], Outcome):
     failures: dict[str, str] = field(default_factory=dict)
 
     agent_type: ClassVar[type[Any]]
-    overview_columns: ClassVar[tuple[str, ...]]
 
     def __getitem__(self, label: str) -> A:
         if label not in self.agents:
@@ -159,22 +163,6 @@ class Ranking(Mapping[str, A], Outcome):
 
     def all_notes(self) -> list[str]:
         return self.notes + [f"{label} failed: {cause}" for label, cause in self.failures.items()]
-
-    def __repr__(self) -> str:
-        table = self._overview().to_string(index=False)
-        return "\n".join([self.describe(), table, *self.all_notes()])
-
-    def _repr_html_(self) -> str:
-        return as_html(self.describe(), self._overview(), self.all_notes())
-
-    def _overview(self) -> pd.DataFrame:
-        return self.summary().filter(self.overview_columns).dropna(axis="columns")
-
-
-def as_html(heading: str, table: pd.DataFrame, notes: list[str]) -> str:
-    first, *rest = (f"<p>{escape(line)}</p>" for line in (heading, *notes))
-    body = first + table.to_html(index=False) + "".join(rest)
-    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
 
 
 def counted(n: int, thing: str) -> str:

@@ -90,7 +90,6 @@ class Result(Ranking[AgentResult]):
 
     stored_as = formats.RESULT
     agent_type = AgentResult
-    overview_columns = ("rank", "label", "regret", "regret_ci", "mean_reward", "optimal", "engine")
 
     @property
     def by_regret(self) -> bool:

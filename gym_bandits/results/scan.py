@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from bandit_common import archive
 from gym_bandits.results import formats
-from gym_bandits.results.outcome import Outcome, Packed, as_html, counted
+from gym_bandits.results.outcome import Outcome, Packed, counted
 from gym_bandits.results.result import Result
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,14 +62,3 @@ class Scan(Outcome):
     def unpack(cls, header: archive.Header, arrays: archive.Arrays) -> Self:
         parts = enumerate(header["results"])
         return cls(header["points"], [Result.unpack(h, arrays, f"point{i}.") for i, h in parts])
-
-    def _overview(self) -> pd.DataFrame:
-        shown = [*self.points[0], *Result.overview_columns]
-        return self.summary().filter(shown).dropna(axis="columns")
-
-    def __repr__(self) -> str:
-        table = self._overview().to_string(index=False)
-        return "\n".join([self.describe(), table, *self.all_notes()])
-
-    def _repr_html_(self) -> str:
-        return as_html(self.describe(), self._overview(), self.all_notes())

@@ -50,10 +50,3 @@ class Sweep(Outcome):
     def unpack(cls, header: archive.Header, arrays: archive.Arrays) -> Self:
         search, confirmed = (Result.unpack(header[p], arrays, p) for p in ("search", "confirmed"))
         return cls(search, confirmed, header["settings"])
-
-    def __repr__(self) -> str:
-        return f"{self.search}\n\nThe winners, on fresh seeds:\n{self.confirmed}"
-
-    def _repr_html_(self) -> str:
-        heading = "<p><b>The winners, on fresh seeds</b></p>"
-        return self.search._repr_html_() + heading + self.confirmed._repr_html_()

@@ -1,5 +1,6 @@
 import csv
 import io
+import itertools
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 from support import BERNOULLI, DRIFTING, DUELLING, GAUSSIAN
 
-from gym_bandits import compare, plot, sweep, write_html
+from gym_bandits import compare, load, plot, sweep, write_html
+from gym_bandits.cli import main
 from gym_bandits.report import spreadsheets, tables
 from gym_bandits.report.figures import render
 
@@ -178,3 +180,23 @@ def test_the_matrix_of_duels_is_drawn_for_each_agent():
 def test_latex_typesets_labels_only_on_request():
     found = compare(GAUSSIAN, {r"$\alpha_1$ 5%": "ucb1"}, **SMALL)
     assert r"$\alpha_1$ 5\%" in found.to_latex(math=True) and r"\alpha" not in found.to_latex()
+
+
+def test_print_and_notebooks_show_the_commands_ranking(capsys):
+    small = ["--runs", "9", "--steps", "20", "--engine", "python", "--env-arg", "means=[.2,.8]"]
+    assert main(["compare", "--agent", "ucb1", "--agent", "ucb1:c=1.41", *small, "--out", "o"]) == 0
+    result = load("o")
+    assert str(result) in capsys.readouterr().out and result.setup["means"] == [0.2, 0.8]
+    for shown in (str(result), result._repr_html_()):
+        assert "1=" in shown and " ± " in shown and "behind best" in shown
+
+
+@pytest.mark.parametrize(("k", "width"), [(3, 6), (8, 6), (20, 6), (20, 2.5)])
+def test_arm_names_never_overlap(k, width):
+    arms = {"k": k, "arm_names": [f"Wide banner $^{arm}$" for arm in range(k)]}
+    result = compare("Bandit10-v0", ["ucb1"], env_kwargs=arms, runs=2, engine="python", steps=9)
+    figure = Figure((width, 4), layout="constrained")
+    plot(result, axes := figure.subplots(), panels=["pulls"])
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+    assert len(boxes) == k and all(a.x1 <= b.x0 for a, b in itertools.pairwise(boxes))

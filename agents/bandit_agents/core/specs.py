@@ -1,5 +1,6 @@
 """The text form of an agent: `name` or `name:key=value,key=value`."""
 
+import ast
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -11,20 +12,26 @@ _WORDS = {"true": True, "false": False, "none": None}
 
 
 def parse_value(text: str) -> Any:
-    """Read a number, true, false, none or a JSON list; anything else stays text.
+    """Read a number, true, false, none, or a list as JSON or Python writes it, or else keep text.
 
-    >>> [parse_value(text) for text in ("2", ".5", "True", "[1, 2]", "linear")]
-    [2, 0.5, True, [1, 2], 'linear']
+    >>> [parse_value(text) for text in ("2", ".5", "True", "[1, .2]", "linear")]
+    [2, 0.5, True, [1, 0.2], 'linear']
     """
     text = text.strip()
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
-    for read in (json.loads, int, float):
+    for read in (json.loads, int, float, _list):
         try:
             return read(text)
-        except ValueError:
+        except (ValueError, SyntaxError, TypeError, RecursionError):
             continue
     return text
+
+
+def _list(text: str) -> list[Any]:
+    if not text.startswith(("[", "(")):
+        raise ValueError(text)
+    return list(ast.literal_eval(text))  # which reads literals only, and runs nothing
 
 
 def parse_pairs(pairs: Iterable[str]) -> dict[str, Any]:

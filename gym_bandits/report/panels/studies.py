@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
+from bandit_common.axes import name_ticks
 from gym_bandits.report.style import CURVE_TITLES, band_alpha, log_x, look, short, tidy
 from gym_bandits.results.result import Result
 from gym_bandits.results.scan import Scan
@@ -87,9 +88,7 @@ def _draw(
         axes.fill_between(x, y - ci, y + ci, color=colour, alpha=alpha, linewidth=0)
         lines += axes.plot(x, y, label=title, markersize=5, **look(i) | {"color": colour})
     if not numeric:
-        axes.set_xticks(
-            list(places.values()), [short(str(x), 20) for x in places], parse_math=False
-        )
+        name_ticks(axes, [short(str(x), 20) for x in places])
     elif any(xs) and min(xs) >= 0:
         _spread_out(axes, xs)
     return lines, places

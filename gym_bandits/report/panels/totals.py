@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
 from matplotlib.lines import Line2D
 
+from bandit_common.axes import name_ticks
 from gym_bandits.report.style import look, short, tidy
 from gym_bandits.results.outcome import Ranking
 from gym_bandits.results.result import Result
@@ -46,7 +46,7 @@ def pulls(axes: Axes, result: Ranking[Any]) -> list[Line2D]:
             )
     axes.update_datalim([(0, 0)])  # counts are compared by their ratios
     tidy(axes, "Arm", "Mean pulls")
-    _name_arms(axes.xaxis, result)
+    _name_arms(axes, result)
     return lines
 
 
@@ -61,7 +61,7 @@ def violins(axes: Axes, result: Result) -> list[Line2D]:
             body: Any = axes.violinplot([paid], [arm], widths=0.8, showextrema=False)["bodies"]
             body[0].set(facecolor=look(0)["color"], alpha=0.4)
     tidy(axes, "Arm", "Reward")
-    _name_arms(axes.xaxis, result)
+    _name_arms(axes, result)
     return axes.plot(means, "_", color="black", markersize=20, label="true mean")
 
 
@@ -80,9 +80,9 @@ def duels(axes: Axes, result: Result) -> list[Line2D]:
         own.set_title(short(agent.label, 40 // columns), fontsize="small", pad=3, parse_math=False)
         outer = {"labelbottom": i + columns >= len(agents), "labelleft": column == 0}
         own.tick_params("both", labelsize="xx-small", length=0, **outer)
-        own.tick_params("x", labelrotation=90 if result.setup["arm_names"] else 0)
-        for axis in (own.xaxis, own.yaxis):
-            _name_arms(axis, result)
+        if names := _name_arms(own, result, "xx-small"):
+            own.set_yticks(range(len(names)), names, parse_math=False)
+            own.tick_params("y", labelsize=min(5.8, 120 / rows / len(names)))
     bar = axes.figure.colorbar(image, axes.inset_axes((0.88, 0, 0.025, 1)))
     bar.ax.tick_params(labelsize="x-small")
     below = -0.24 if result.setup["arm_names"] else -0.14
@@ -90,9 +90,9 @@ def duels(axes: Axes, result: Result) -> list[Line2D]:
     return []
 
 
-def _name_arms(axis: Axis, result: Ranking[Any]) -> None:
-    if (k := result.setup["k"]) <= _MOST_NAMED_ARMS:
-        names = [
-            short(str(name), max(12, 48 // k)) for name in result.setup["arm_names"] or range(k)
-        ]
-        axis.set_ticks(range(k), names, parse_math=False)
+def _name_arms(axes: Axes, result: Ranking[Any], size: str | None = None) -> list[str]:
+    if (k := result.setup["k"]) > _MOST_NAMED_ARMS:
+        return []
+    names = [short(str(name), max(12, 48 // k)) for name in result.setup["arm_names"] or range(k)]
+    name_ticks(axes, names, size)
+    return names
