@@ -18,8 +18,9 @@ LARGEST_FEATURE = float(np.finfo(np.float32).max)
 
 
 def _round_by_loop(x: Floats, rounded: Floats) -> None:
-    for i in range(rounded.size):
-        rounded.flat[i] = np.float32(x.flat[i])
+    source, target = x.ravel(), rounded.ravel()
+    for i in range(len(target)):
+        target[i] = np.float32(source[i])
 
 
 @compiled_as(_round_by_loop)

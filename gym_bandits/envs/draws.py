@@ -7,8 +7,9 @@ from bandit_common.compiling import compiled_as
 
 
 def _fill_by_loop(values: Floats, std: float, rng: np.random.Generator) -> None:
-    for i in range(values.size):
-        values.flat[i] = std * rng.standard_normal()
+    flat = values.ravel()
+    for i in range(len(flat)):
+        flat[i] = std * rng.standard_normal()
 
 
 @compiled_as(_fill_by_loop)
@@ -17,8 +18,9 @@ def fill_normal(values: Floats, std: float, rng: np.random.Generator) -> None:
 
 
 def _walk_by_loop(values: Floats, std: float, rng: np.random.Generator) -> None:
-    for i in range(values.size):
-        values.flat[i] += std * rng.standard_normal()
+    flat = values.ravel()
+    for i in range(len(flat)):
+        flat[i] += std * rng.standard_normal()
 
 
 @compiled_as(_walk_by_loop)

@@ -54,7 +54,7 @@ def check_means(means: Floats, k: int, allowed: Range) -> None:
 
 
 def _check_context(x: Floats, like: Floats, allowed: Range) -> None:
-    if x.shape != like.shape:
+    if x.ndim != like.ndim or len(x) != len(like) or x.size != like.size:
         raise ValueError("draw_context must return d numbers")
     for feature in x.ravel():
         if not allowed[0] <= feature <= allowed[1]:

@@ -10,6 +10,7 @@ from support import GAUSSIAN, assert_mean
 from bandit_agents import Agent, ContextualAgent
 from gym_bandits import compare, play
 from gym_bandits.engines.feedback import Late, Timing
+from gym_bandits.envs.kinds.pulls import Pulls
 
 
 def arrivals(timing, steps):
@@ -18,12 +19,12 @@ def arrivals(timing, steps):
     feedback.rng = np.random.default_rng(0)
 
     class Listener:
-        def observe(self, action, reward, context):
-            assert (reward, context) == (action / 2, f"context {action}")
+        def observe(self, action, reward, context, chance):
+            assert (reward, context, chance) == (action / 2, f"context {action}", action / 4)
             seen.append((now, action))
 
     for now in range(steps):
-        feedback.hand_over(Listener(), now, now / 2, f"context {now}")
+        feedback.hand_over(Pulls(1), Listener(), now, now / 2, f"context {now}", now / 4)
     return seen
 
 

@@ -13,8 +13,7 @@ from support import BERNOULLI, DRIFTING, ENV_IDS, GAUSSIAN, SWITCHING, assert_me
 from gym_bandits import HistoryObservation
 from gym_bandits.envs.assembly import model_arguments
 
-KINDS = {env_id: gym.make(env_id).unwrapped.arms.kind for env_id in ENV_IDS}
-K_ARMED = [env_id for env_id, kind in KINDS.items() if kind == "arms"]
+K_ARMED = [name for name in ENV_IDS if gym.make(name).unwrapped.kind.has_one_best_arm]
 every_env = pytest.mark.parametrize("env_id", ENV_IDS)
 every_k_armed = pytest.mark.parametrize("env_id", K_ARMED)
 MODES = [{}, {"k": 1, "means": None}, {"means": [0.2, 0.7]}, {"resample": True, "means": None}]
@@ -29,8 +28,12 @@ def started(env_id, seed=0, **kwargs):
     return env
 
 
+def action(env, arm):
+    return (arm, 0, 2)[: env.action_space.shape[0]] if env.action_space.shape else arm
+
+
 def pull(env, arm):
-    return env.unwrapped.step((arm, 0) if env.action_space.shape else arm)
+    return env.unwrapped.step(action(env, arm))
 
 
 def rewards(env, arm, n):
@@ -38,7 +41,7 @@ def rewards(env, arm, n):
 
 
 @pytest.mark.parametrize(("env_id", "mode"), CHECKED)
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:.*unconventional shape")  # SB3, of any k × d
 def test_both_checkers_pass_without_a_warning(env_id, mode):
     check_env(gym.make(env_id, **mode).unwrapped)
     sb3_check_env(gym.make(env_id, **mode))
@@ -69,14 +72,11 @@ def test_pickling_in_mid_episode(env_id):
 def test_nothing_returned_leaks_or_changes_later(env_id):
     env = started(env_id).unwrapped
     obs, *_, info = pull(env, 0)
-    means, kept = env.means, dict(info)
+    means, kept = env.means, repr(info)
     obs[:], means[:] = 7, 7
     assert (env.reset()[0] != 7).all() and (env.means != 7).all()
-    assert (pull(env, 1)[0].tolist() == [1.0]) == (KINDS[env_id] != "contexts")
-    assert info == kept and {key: type(v) for key, v in info.items()} == {
-        "regret": float,
-        "optimal": bool,
-    }
+    assert (pull(env, 1)[0].tolist() == [1.0]) == (not env.unwrapped.kind.has_contexts)
+    assert repr(info) == kept and (type(info["regret"]), type(info["optimal"])) == (float, bool)
 
 
 @every_env
@@ -87,11 +87,11 @@ def test_the_luck_does_not_depend_on_the_actions(env_id):
     assert np.array_equal(pull(first, 0)[0], pull(second, 1)[0])
 
 
-@pytest.mark.parametrize("env_id", [i for i in ENV_IDS if KINDS[i] != "duels"])
+@pytest.mark.parametrize("env_id", [i for i in ENV_IDS if gym.make(i).action_space.shape == ()])
 def test_arms_pay_their_means(env_id):
     env, surprises = started(env_id).unwrapped, []
     for _ in range(4_000):
-        mean = env.means[1]
+        mean = env.means[1] * env.action_masks()[1]
         surprises.append(env.step(1)[1] - mean)
     assert_mean(surprises, 0)
 
@@ -187,9 +187,9 @@ def test_a_pinned_environment_is_its_model_on_those_streams_whatever_the_resets(
     arms.start()
     for seed in (5, None, 7, None):
         env.reset(seed=seed)
-        assert env.reset()[0].tolist() == arms.context().tolist()
+        assert env.reset()[0].tolist() == arms.next_round()[0].tolist()
         _, reward, _, _, info = pull(env, 1)
-        assert (reward, info["regret"]) == arms.step((1, 0) if arms.kind == "duels" else 1)
+        assert (reward, info["regret"]) == arms.step(action(env, 1))
 
 
 @pytest.mark.parametrize("env_id", [GAUSSIAN, DRIFTING])
@@ -293,7 +293,7 @@ def test_extreme_arguments_give_finite_numbers_or_a_clear_error(env_id, data):
     try:
         env = started(env_id, **kwargs).unwrapped
     except ValueError as error:
-        assert any(name in str(error) for name in kwargs)
+        assert any(name in str(error) for name in [*kwargs, "size"])
         return
     for _ in range(5):
         _, reward, _, _, info = pull(env, 0)
@@ -319,3 +319,13 @@ def test_history(mode, expected):
     env.reset(seed=0)
     assert [env.step(arm)[0] for arm in (1, 1, 0)][-1].tolist() == expected
     assert not env.reset()[0].any()
+
+
+@pytest.mark.parametrize("env_id", [GAUSSIAN, "Bandit10Linear-v0", "Bandit10Sleeping-v0"])
+def test_an_unseeded_episode_can_be_repeated_from_its_seed(env_id):
+    def episode(seed):
+        obs, info = env.reset(seed=seed)
+        return repr([obs, info, *(env.step(0) for _ in range(5))])
+
+    env = gym.make(env_id)
+    assert episode(None) == episode(env.unwrapped.np_random_seed)

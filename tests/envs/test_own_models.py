@@ -11,7 +11,15 @@ from scipy import stats
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 from support import assert_mean
 
-from gym_bandits import Arms, BanditEnv, ContextualArms, env_from_distributions
+from gym_bandits import (
+    Arms,
+    BanditEnv,
+    ContextualArms,
+    compare,
+    env_from_distributions,
+    identify,
+    play,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -141,7 +149,7 @@ class Swapping(Poisson):
 
 
 class Late(Poisson):
-    """Changes only after the trial's pulls, so that its code must give it away."""
+    """Changes only after the trial's pulls, so that only the runs show it."""
 
     def __init__(self):
         self.t = 0
@@ -196,20 +204,18 @@ def test_regret_follows_any_change_and_a_seed_rewinds_it(cls):
         assert env.arms.best_fixed_total() == pytest.approx(expected)
 
 
-def test_a_steady_model_never_looks_at_every_arm_in_a_step(monkeypatch):
-    class Counting(Poisson):
-        def __init__(self):
-            self.pulls = np.zeros(self.k)
+def test_a_model_that_says_it_is_steady_never_looks_at_every_arm_in_a_step(monkeypatch):
+    env = started(model(changes=False))
+    monkeypatch.delattr(Arms, "_move_on")
+    assert len(paid(env)) == 30
 
-        def pull(self, arm, noise):
-            self.pulls[arm] += 1
-            return super().pull(arm, noise)
 
-    env = started(Counting)
-    for method in ("find_best", "_settle"):
-        monkeypatch.delattr(Arms, method)
-    paid(env)
-    assert env.arms.pulls.sum() == 30 and not env.arms.changes
+def test_means_that_move_only_late_are_reported_as_changing():
+    options = {"env_kwargs": {"means": [3, 2, 1]}, "runs": 2, "engine": "python"}
+    result = compare(LateByMethod, ["greedy"], steps=300, **options)
+    assert result.setup["changing"] and result.setup["means"] is None
+    with pytest.raises(ValueError, match="no one best arm"):
+        identify(LateByMethod, ["greedy"], budget=300, **options)
 
 
 def test_a_start_rewinds_state_and_keeps_an_edited_setting():
@@ -230,7 +236,7 @@ def test_a_start_rewinds_state_and_keeps_an_edited_setting():
         assert (arms.bonus, arms.t, arms.log, hasattr(arms, "made_later")) == (2, 0, [], False)
 
 
-@pytest.mark.parametrize("name", ["step", "noise", "d", "best", "kind", "rng", "start", "context"])
+@pytest.mark.parametrize("name", ["step", "noise", "rng", "start", "next_round"])
 @pytest.mark.parametrize("place", ["class", "__init__", "advance"])
 def test_a_name_of_the_base_class_is_refused(name, place):
     body = f"{name} = 1" if place == "class" else f"def {place}(self): self.{name} = 1"
@@ -284,11 +290,7 @@ def test_facts_claim_only_what_is_known():
 
     assert facts(Poisson) == {"rewards": "gaussian", "noise_std": None}
     assert facts(Prices) == {"rewards": "bounded", "noise_std": None, "d": 2}
-    assert [facts(cls)["changes"] for cls in (Swapping, Rotting, LateByMethod)] == [
-        True,
-        True,
-        None,
-    ]
+    assert facts(Swapping)["changes"] and facts(Rotting)["changes"]
 
 
 def paying(reward, base=Poisson, **members):
@@ -318,21 +320,46 @@ TRUE = {
 }
 
 
+def audited(cls, runs=4, steps=900, **arguments):
+    options = {"runs": runs, "steps": steps, "engine": "python", "workers": 1}
+    return compare(BanditEnv(cls, **arguments), ["round-robin"], **options)
+
+
 @pytest.mark.parametrize("name", FALSE)
-def test_false_means_get_a_warning(name):
-    with pytest.warns(UserWarning, match="of Mine average .* would be false"):
-        env = BanditEnv(paying(FALSE[name]), means=[0.5, 1, 2])
-    assert env.arms.notes() == env.fresh_arms().notes() and "average" in env.arms.notes()[0]
+def test_false_means_are_refused(name):
+    with pytest.raises(ValueError, match=r"of Mine average .* would be false"):
+        audited(paying(FALSE[name]), means=[0.5, 1, 2])
 
 
 @pytest.mark.parametrize("name", TRUE)
-def test_true_means_get_none(name):
-    assert BanditEnv(paying(TRUE[name]), means=[0.5, 1, 2]).arms.notes() == []
+@pytest.mark.parametrize("steps", [30, 900])
+def test_true_means_are_not(name, steps):
+    assert audited(paying(TRUE[name]), steps=steps, means=[0.5, 1, 2]).notes == []
 
 
-def test_rewards_that_ignore_the_context_get_a_warning():
-    with pytest.warns(UserWarning, match="would be false"):
-        BanditEnv(paying(lambda mean, noise: noise.random() < 0.5, Prices), k=2)
+def test_errors_that_cancel_or_come_late_are_refused():
+    def tires(self, arm, noise):
+        self.t += 1
+        return noise.normal(self.means[arm] - 2 * (self.t > 500))
+
+    blind = paying(lambda mean, noise: noise.random() < 0.5, Prices)
+    for cls in (blind, model(__init__=lambda self: setattr(self, "t", 0), pull=tires)):
+        with pytest.raises(ValueError, match="would be false"):
+            audited(cls, k=2)
+
+
+def test_false_means_are_refused_by_every_way_to_a_regret():
+    class PaysThePrice(Arms):
+        means = (0.05, 0.03, 0.01)
+
+        def pull(self, arm, noise):
+            return (noise.random() < self.means[arm]) * (10.0, 30.0, 200.0)[arm]
+
+    for _ in range(2):  # the second time, the checkpoint holds all runs
+        with pytest.raises(ValueError, match="would be false"):
+            compare(PaysThePrice, ["random"], runs=20, checkpoint="kept", keep_going=True)
+    with pytest.raises(ValueError, match="would be false"):
+        play(BanditEnv(PaysThePrice), "random", steps=5_000, seed=0)
 
 
 def test_the_trial_is_short_and_leaves_every_stream_alone():
@@ -343,10 +370,10 @@ def test_the_trial_is_short_and_leaves_every_stream_alone():
         return self.means[arm] + random.gauss(0, 1) + np.random.normal()  # noqa: NPY002
 
     before = random.getstate(), pickle.dumps(np.random.get_state())  # noqa: NPY002
-    with pytest.warns(UserWarning, match="never draws from noise"):
+    with pytest.raises(ValueError, match="never draws from noise"):
         BanditEnv(model(pull=pull), k=50_000)
     assert before == (random.getstate(), pickle.dumps(np.random.get_state()))  # noqa: NPY002
-    assert len(pulls) < 50_000
+    assert len(pulls) < 1_000
 
 
 def test_distributions_pay_as_they_say_whatever_was_pulled():

@@ -54,7 +54,7 @@ class Agent(Steps):
 
     def choose(self) -> Any:
         """Return the arm to pull."""
-        raise NotImplementedError(f"{type(self).__name__} must define choose")
+        raise NotImplementedError(f"{type(self).__name__} must define choose(self)")
 
     def update(self, action: Any, reward: float) -> None:
         """Learn from one reward. `t`, `counts` and `values` already include it."""

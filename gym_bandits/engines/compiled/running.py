@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import inspect
 import math
 import pickle
 import warnings
@@ -162,7 +163,7 @@ def _at_init(agent: Agent) -> str:
 def _refuse_overrides(agent: Agent) -> None:
     for name in ("act", "observe"):
         method = getattr(agent, name)
-        function = getattr(method, "__func__", method)
+        function = inspect.unwrap(getattr(method, "__func__", method))
         if not (isinstance(function, FunctionType) and reachable.is_ours(function)):
             reason = f"it overrides {name}, and only choose and update compile"
             raise (
