@@ -1,10 +1,12 @@
-"""Measure the figures of docs/own-data.md and docs/logs.md."""
+"""Measure the figures of docs/reference/tables.md."""
 
 import argparse
+import itertools
 import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,12 +17,14 @@ import pandas as pd
 import gym_bandits
 from bandit_agents import ContextualAgent, DuellingAgent
 from bandit_agents.core.names import AGENTS
+from gym_bandits.data.advice import beliefs as beliefs_module
 from gym_bandits.data.advice.beliefs import Beliefs
 from gym_bandits.data.advice.verdict import verdict
 from gym_bandits.data.table import Column, Table
 
 Rng = np.random.Generator
 GAUSSIAN, BERNOULLI = "Bandit10-v0", "Bandit10Bernoulli-v0"
+MASKS = [f"has_{arm}" for arm in range(4)]
 
 
 def revenue(rng: Rng, n: Any, rate: Any, sigma: float = 1.0) -> Any:
@@ -71,13 +75,34 @@ def watched_test(
         )
         if seasonal:
             codes = np.repeat(np.arange(day + 1), list(map(len, arms)))
-            table.period = Column("day", list(map(str, range(day + 1))), codes, [], False)
+            table.period = Column("day", list(map(str, range(day + 1))), codes, [])
         beliefs = Beliefs(table)
         if (winner := verdict(beliefs).winner) is not None:
             return int(winner), day + 1
         if adaptive:
             best = beliefs.judged.draw(np.arange(k), 200, rng).argmax(axis=1)
             split = np.bincount(best, minlength=k) / 200
+    return None
+
+
+def followed_test(
+    rng: Rng, levels: Sequence[float], k: int = 2, lead: float = 0, dated: bool = True
+) -> int | None:
+    """Split 2,000 visitors a day for each arm as `allocate` advises, and return its first winner.
+
+    `levels` holds each day's rate, to which the last arm adds `lead`.
+    """
+    split, days = np.full(k, 2_000), []
+    for day, level in enumerate(levels):
+        won = rng.binomial(split, level + lead * (np.arange(k) == k - 1))
+        days.append(pd.DataFrame({"day": day, "arm": range(k), "trials": split, "successes": won}))
+        table = pd.concat(days)
+        if not dated:
+            table = table.groupby("arm", as_index=False)[["trials", "successes"]].sum()
+        advice = gym_bandits.allocate(table, batch=2_000 * k)
+        if advice.attrs["winner"] is not None:
+            return int(advice.attrs["winner"])
+        split = advice["next_batch"].to_numpy()
     return None
 
 
@@ -91,6 +116,31 @@ def revenue_test(rng: Rng, n: int, rate: float, sigma: float) -> list[bool]:
     paid = revenue(rng, 2 * n, rate * (1 + 0.2 * arms), sigma)
     rows = gym_bandits.allocate(pd.DataFrame({"arm": arms, "reward": paid}), control=0)
     return [covers(rows, 50 * rate)[0], covers(rows, 0.2, "lift_")[1]]
+
+
+def lone_revenue(rng: Rng, n: int, rate: float, sigma: float) -> bool:
+    """Is the mean covered with no other arm to learn the tail from?"""
+    paid = pd.DataFrame({"arm": 0, "reward": revenue(rng, n, rate, sigma)})
+    return bool(covers(gym_bandits.allocate(paid), 50 * rate)[0])
+
+
+def gain_among_equals(rng: Rng, k: int, n: int) -> list[float]:
+    """Return whether the interval of a bandit's gain holds 0, and that gain by two truths."""
+    table = pd.DataFrame({"arm": range(k), "trials": n, "successes": rng.binomial(n, 0.04, k)})
+    drawn, observed = (
+        gym_bandits.compare(env, ["thompson"], runs=200, workers=1).rows()[0]
+        for env in (gym_bandits.env_from_data(table, posterior=each) for each in (True, False))
+    )
+    gain = "gain_over_even_split"
+    return [drawn[f"{gain}_low"] <= 0, drawn[gain], observed[gain]]
+
+
+def wrong_on_revenue(rng: Rng, sigma: float, runs: int) -> float:
+    """Return `identify`'s share of wrong answers, where the worse arm has rare large orders."""
+    steady, rare = revenue(rng, 2_000, 0.2, 0.5), revenue(rng, 2_000, 0.02, sigma)
+    paid = np.concatenate([steady, rare * 0.6 * steady.mean() / rare.mean()])
+    env = gym_bandits.env_from_data(pd.DataFrame({"arm": np.repeat([0, 1], 2_000), "reward": paid}))
+    return gym_bandits.identify(env, ["auto"], runs=runs, workers=1).rows()[0]["error_rate"]
 
 
 def shifting_test(rng: Rng) -> list[bool]:
@@ -121,6 +171,23 @@ def evaluated_log(rng: Rng, events: int, scale: float, least: float, money: bool
     if money:
         log["reward"], truth = log["reward"] * revenue(rng, events, 1), 50 * truth
     return covers(gym_bandits.evaluate(log, features="x"), truth)
+
+
+def masked_log(rng: Rng, events: int) -> pd.DataFrame:
+    """Arm i pays (i + 1)/10. Arm 3 is added halfway, and arm 1 is available half of the time."""
+    masks = np.ones((events, 4))
+    masks[: events // 2, 3], masks[:, 1] = 0, rng.random(events) < 0.5
+    chances = masks * [4, 2, 1, 3] / (masks @ [4, 2, 1, 3])[:, None]
+    arms = (rng.random((events, 1)) > chances.cumsum(axis=1)[:, :3]).sum(axis=1)
+    log = pd.DataFrame(masks.astype(int), columns=MASKS).assign(action=arms)
+    paid = rng.random(events) < (arms + 1) / 10
+    return log.assign(reward=paid * 1, probability=chances[np.arange(events), arms])
+
+
+def evaluated_masks(rng: Rng, events: int) -> Any:
+    """The uniform policy meets four sets of arms equally often."""
+    truth = np.mean([0.4 / 2, 0.6 / 3, 0.8 / 3, 1.0 / 4])
+    return covers(gym_bandits.evaluate(masked_log(rng, events), available=MASKS), truth)
 
 
 def replayed_logs(
@@ -194,27 +261,49 @@ WATCHED: dict[str, dict[str, Any]] = {
     "seasons": {"rates": [0.05] * 2, "seasonal": True},
     "revenue, split 90:10": {"rates": [0.03] * 2, "sigma": 1.5, "shares": [0.9, 0.1]},
 }
-REVENUES = [(200, 0.03, 1), (1_000, 0.03, 1), (5_000, 0.03, 1), (1_000, 0.03, 2)]
+TRENDS = {
+    "rising": np.linspace(0.03, 0.06, 14),
+    "falling": np.linspace(0.06, 0.03, 14),
+    "seasonal": 0.045 + 0.015 * np.sin(np.arange(14) * 2 * np.pi / 7),
+}
+REVENUES = [(n, 0.03, sigma) for sigma in (1, 2) for n in (200, 1_000, 5_000)]
 LOGS = [(2_000, 1, 0.1, False), (2_000, 1, 0.01, False), (5_000, 0.1, 0.05, True)]
-PARTS = ("winners", "intervals", "evaluate", "replay", "scale")
+LOGS += [(3_000, 1, 0.003, False)]
+LONG_LOGS = [
+    *((a, BERNOULLI, [0.3, 0.5, 0.55, 0.6], 250_000) for a in ("greedy", "epsilon-greedy")),
+    *(
+        (a, GAUSSIAN, [0, 0.5, 0.98, 1], 250_000)
+        for a in ("explore-then-commit", "thompson", "auto")
+    ),
+]
+PARTS = ("winners", "advice", "intervals", "simulations", "evaluate", "replay", "long", "scale")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
-    parser.add_argument("--tests", type=int, default=500, help="replay takes a fifth as many")
+    parser.add_argument(
+        "--tests", type=int, default=500, help="the slower parts take a fifth as many"
+    )
     parser.add_argument("--agents", nargs="+", help="replay only these")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"unknown part {unknown.pop()!r}")
 
-    def repeated(trial: Callable[..., Any], *given: Any, **named: Any) -> list[Any]:
-        rng = np.random.default_rng(args.seed)
-        return [trial(rng, *given, **named) for _ in range(args.tests)]
+    fewer = max(1, args.tests // 5)
+    beliefs_module._MOST_DRAWS = 2_000  # enough to split a batch
+    warnings.filterwarnings("ignore", "the data are too thin")
 
-    def share(trial: Callable[..., Any], *given: Any) -> None:
-        print(trial.__name__, given, np.mean(repeated(trial, *given), axis=0).round(3), flush=True)
+    def repeated(
+        trial: Callable[..., Any], *given: Any, tests: int = args.tests, **named: Any
+    ) -> list[Any]:
+        rng = np.random.default_rng(args.seed)
+        return [trial(rng, *given, **named) for _ in range(tests)]
+
+    def share(trial: Callable[..., Any], *given: Any, tests: int = args.tests) -> None:
+        means = np.mean(repeated(trial, *given, tests=tests), axis=0)
+        print(trial.__name__, given, means.round(3), flush=True)
 
     if "winners" in args.parts:
         for name, setting in WATCHED.items():
@@ -222,18 +311,41 @@ def main() -> None:
             wins = np.bincount([arm for arm, _ in named], minlength=2) / args.tests
             day = np.mean([day for _, day in named] or np.nan)
             print(f"{name}: a winner in {wins.sum():.1%} {wins}, on day {day:.0f}", flush=True)
+    if "advice" in args.parts:
+        tables = [(2, False), (5, False), (2, True), (3, True), (5, True)]
+        for (trend, levels), (k, dated) in itertools.product(TRENDS.items(), tables):
+            equal, led = (
+                repeated(followed_test, levels, k, lead, dated, tests=fewer) for lead in (0, 0.01)
+            )
+            false, real = 1 - equal.count(None) / fewer, led.count(k - 1) / fewer
+            wrong = 1 - real - led.count(None) / fewer
+            print(
+                f"{trend}, {k} arms, {dated=}: false {false:.0%}, real {real:.0%}, wrong "
+                f"{abs(wrong):.0%}",
+                flush=True,
+            )
     if "intervals" in args.parts:
         for each in REVENUES:
             share(revenue_test, *each)
+            share(lone_revenue, *each)
         share(shifting_test)
+    if "simulations" in args.parts:
+        for each in ((2, 300), (10, 300), (3, 5_000)):
+            share(gain_among_equals, *each, tests=fewer)
+        for sigma in (0.5, 1.2, 2):
+            share(wrong_on_revenue, sigma, fewer, tests=5)
     if "evaluate" in args.parts:
         for each in LOGS:
             share(evaluated_log, *each)
-    if "replay" in args.parts:
-        for each in replay_settings():
+        share(evaluated_masks, 2_000)
+    for part, settings, live_runs in (
+        ("replay", replay_settings(), 4_000),
+        ("long", LONG_LOGS, 400),
+    ):
+        for each in settings if part in args.parts else ():
             if each[0] in (args.agents or each[:1]):
                 rng = np.random.default_rng(args.seed)
-                covered, width = replayed_logs(rng, max(1, args.tests // 5), *each)
+                covered, width = replayed_logs(rng, fewer, *each, live_runs)
                 print(*each, f"covers {covered:.1%}, width {width:.3f}", flush=True)
     if "scale" in args.parts:
         for events in (1_000_000, 10_000_000):

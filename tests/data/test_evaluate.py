@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from study_data import evaluated_log, targeted_log
+from study_data import MASKS, evaluated_log, masked_log, targeted_log
 
 from bandit_agents import ContextualAgent, EpsilonGreedy
 from gym_bandits.data.logs import evaluation
@@ -131,3 +131,59 @@ def test_the_self_normalised_interval_is_as_wide_as_the_delta_method_says():
     log = pd.DataFrame({"arm": arms, "reward": rng.normal(10, 1, 20_000), "propensity": 0.5})
     _, low, high = evaluate(log).loc["snips"]
     assert high - low == approx(2 * 1.96 / math.sqrt(20_000), rel=0.03)
+
+
+class Highest:
+    """A stand-in for an agent: it takes the available arm with the highest number."""
+
+    def __init__(self):
+        self.asked = 0
+
+    def action_probabilities(self, obs=None, available=None):
+        self.asked += 1
+        return np.eye(4)[np.flatnonzero(available)[-1]]
+
+
+@pytest.fixture(scope="module")
+def service():
+    return masked_log(np.random.default_rng(0), 20_000)
+
+
+@pytest.mark.parametrize(
+    ("policy", "truth"),
+    [
+        ("uniform", np.mean([0.4 / 2, 0.6 / 3, 0.8 / 3, 1.0 / 4])),
+        ({0: 0.25, 3: 0.75}, np.mean([0.1, 0.325])),
+        (Highest(), np.mean([0.3, 0.4])),
+    ],
+)
+def test_a_policy_chooses_among_the_available_arms(policy, truth, service):
+    scores = evaluate(service, policy, available=MASKS)
+    error = math.sqrt(truth / scores.attrs["effective_events"])
+    assert scores["estimate"].to_numpy() == approx(truth, abs=4 * error)
+    assert getattr(policy, "asked", 0) <= 5
+    late = service.assign(has_3=service["has_3"].where(service["has_3"] == 1))
+    assert evaluate(late, policy, available=MASKS).equals(scores)
+
+
+@pytest.mark.parametrize(
+    ("policy", "available", "message"),
+    [
+        ("uniform", None, "--available"),
+        ("uniform", MASKS[::-1], "marks as not available"),
+        ("uniform", MASKS[:3], "--available has 3 arms"),
+        (3, MASKS, "at event 1 none of the policy's arms is available"),
+    ],
+)
+def test_masks_that_are_missing_or_wrong(policy, available, message, service):
+    with pytest.raises(ValueError, match=message):
+        evaluate(service, policy, available=available)
+
+
+def test_an_arm_that_was_added_midway_is_scored_from_then_on(service):
+    log = service[service["has_1"] == 1].drop(columns=MASKS)
+    for policy, truth, share in (("uniform", 0.25, 0.5), (3, 0.4, 0.5), (0, 0.1, 1)):
+        scores = evaluate(log, policy)
+        error = math.sqrt(truth / scores.attrs["effective_events"])
+        assert scores["estimate"].to_numpy() == approx(truth, abs=4 * error)
+        assert scores.attrs["events"] == approx(share * len(log), rel=0.05)

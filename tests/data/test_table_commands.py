@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pytest import approx
-from study_data import targeted_log
+from study_data import MASKS, masked_log, targeted_log
 
 from bandit_agents import EpsilonGreedy
 from gym_bandits import allocate
@@ -66,3 +66,13 @@ def test_evaluate_and_replay(run):
     assert "doubly robust" in run("evaluate log.csv")
     line = "replay log.csv --features x --propensity propensity --agent auto --engine python"
     assert "Thinned by its propensities" in run(line)
+
+
+def test_the_options_for_a_split_a_direction_and_masks(run):
+    Path("t.csv").write_text('arm,trials,exits\n"old, plain",9000,900\nnew,1000,200\n')
+    line = "allocate t.csv --higher-is-better --json"
+    assert run(line)["winner"] is None
+    assert run(f"{line} --split 'old, plain=90%,new=0.1'")["winner"] == "new"
+    assert "each arm's share once" in run(f"{line} --split 0.9,0.1", 2)
+    masked_log(np.random.default_rng(0), 2_000).to_csv("log.csv", sep=";")
+    assert "among those available" in run(f"evaluate log.csv --available {','.join(MASKS)}")

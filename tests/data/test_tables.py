@@ -92,6 +92,13 @@ def test_an_arm_that_equals_the_sum_of_the_others_is_kept_with_a_warning():
     assert read_table(rows.assign(successes=[4, 1, 2]), Reading()).notes == []
 
 
+@pytest.mark.parametrize("mark", [";", "\t", ","])
+def test_a_mean_with_three_decimals_is_no_count(mark):
+    assert read(
+        "arm,n,mean,sd\nA,100,12.125,3.250\n".replace(",", mark), "." if mark == ";" else None
+    ) == {"A": (100, 1212.5)}
+
+
 def test_an_ambiguous_mark_can_be_settled():
     text = "arm\treward\nA\t1,234\n"
     with pytest.raises(ValueError, match=r"row 2: .*--decimal"):
@@ -137,6 +144,13 @@ def test_an_ambiguous_mark_can_be_settled():
         ("group,variant,converted\nA,x,1\n", "'group' or 'variant'.*--arm group"),
         ("hue,seen,won\nA,90,3\nB,80,5\n", "--arm hue --trials seen --successes won"),
         ("hue,won\nA,0\nB,1\nB,1\n", "--arm hue --reward won"),
+        ("hue,seen,price\nA,900,3\nB,800,5\n", "--reward COLUMN"),
+        ("arm,n,mean\nA,900,3\nB,800,5\n", "no column is named 'std'.*mean and std$"),
+        ("arm,n,std\nA,900,3\nB,800,5\n", "no column is named 'mean'.*mean and std$"),
+        (
+            "arm,user_id,age,zip\nA,1,30,10115\nB,2,41,20095\nA,3,9,1\nB,4,9,1\nA,5,9,1\n",
+            "--reward COLUMN",
+        ),
         ("A,B\n0,1\n1,1\n", "--wide"),
         ("arm,trials,reward\nA,900,30\nB,90,9\n", "--trials trials --successes reward"),
         ("arm,trials,reward\nA,3,2\nB,5,2\nA,1,0\n", "'trials' says"),

@@ -42,7 +42,8 @@ def as_times(cells: "pd.Series[Any]") -> Floats:
 
 def _seconds(cells: "pd.Series[Any]") -> Floats:
     times = pd.to_datetime(cells, format="mixed", errors="coerce", utc=True)
-    return np.asarray((times - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), np.float64)
+    since = times.dt.tz_localize(None).to_numpy("datetime64[us]") - np.datetime64(0, "us")
+    return np.asarray(since / np.timedelta64(1, "s"))
 
 
 def label_orders(column: Column) -> list[Floats]:

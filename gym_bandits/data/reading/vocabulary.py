@@ -48,7 +48,7 @@ MEASURES = TRIALS | COUNTS | EVENTS | AMOUNTS | PROPENSITIES | _words("cost spen
 NOT_DATES = _words("birth birthday birthdate dob born version build ip phone")
 
 # The rest are looked for among the words of a name.
-RESULTS = COUNTS | EVENTS | AMOUNTS | _words("retention duration spent order")
+RESULTS = COUNTS | EVENTS | AMOUNTS | _words("retention duration spent order ordered bought paid")
 TAKINGS = _words("revenue sales gmv turnover income earnings profit total")
 PRICES = _words("price value amount margin fee aov arpu rpv usd eur gbp")
 READINGS = _words("time latency duration delay wait seconds ms minutes score rating nps csat")
