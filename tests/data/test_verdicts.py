@@ -167,6 +167,19 @@ def test_a_persons_totals_are_one_trial_but_an_account_is_no_person():
     assert allocate(accounts)["trials"].tolist() == [450, 450]
 
 
+@pytest.mark.parametrize("column", ["device", "session", "client_id", "id", "converted_at"])
+def test_a_column_that_only_looks_like_people_or_periods(column):
+    rng = np.random.default_rng(0)
+    events = pd.DataFrame(
+        {"arm": list("AB") * 2_000, "converted": rng.random(4_000) < [0.1, 0.2] * 2_000}
+    )
+    dates = np.where(events["converted"], "2026-03-01", "")
+    arms = allocate(
+        events.assign(**{column: dates if "_at" in column else rng.integers(30, size=4_000)})
+    )
+    assert arms["trials"].tolist() == [2_000] * 2 and arms.attrs["winner"] == "B"
+
+
 def test_a_person_counts_in_the_period_of_the_first_visit():
     rows = pd.DataFrame({"user_id": [*range(40), *range(20)], "arm": list("AB") * 30})
     rows["date"] = ["2026-03-02"] * 40 + ["2026-03-01"] * 20
@@ -240,6 +253,13 @@ def test_money_that_has_another_winner(money, remedy):
     with pytest.raises(ValueError, match=remedy):
         allocate(table)
     assert winner(table, successes="conversions") == "A"
+
+
+def test_the_arms_may_be_the_prices():
+    table = totals([18_000] * 2, [900, 700], price=[10, 20])
+    with pytest.raises(ValueError, match="--value price"):
+        allocate(table, arm="price")
+    assert winner(table, arm="price", value="price") == "20"
 
 
 def test_money_that_has_the_same_winner_is_no_obstacle():

@@ -44,11 +44,12 @@ class Beliefs:
             n = np.where(n > 0, worth, 0)
             sums, squares = n * means, n * each
         self.means = np.where(n > 0, means, np.nan)
-        self.barely_tried, self._moments = self._barely_tried(), (n, means, squares)
+        self.barely_tried = self._barely_tried()
+        self._moments = np.where(n > 0, n, 1), means, squares
         if table.binary:
             self.own = posteriors.of_rates(sums, n - sums)
         else:
-            self.own = posteriors.of_means(n, means, squares, self.large)
+            self.own = posteriors.of_means(*self._moments, self.large)
         self.judged, self.helped_means = self.own, self.means
         if self.barely_tried.any():
             self._help(n, means)

@@ -59,7 +59,7 @@ def _parts_rows(column: Column, table: Table) -> bool:
     if groups < 2 or usual.names_a_measure(column.name):
         return False
     if column.is_time:
-        return True
+        return table.sizes is not None or not usual.follows_the_trial(column.name)
     numeric = _numeric(column)
     if table.sizes is not None and not numeric:
         return groups < len(table.arms)

@@ -58,7 +58,7 @@ def _pairs(table: Table, column: Column) -> int:
 
 
 def _counts_as_events(table: Table, reading: Reading) -> None:
-    by_person = table.people is not None or any(usual.names_a_person(c.name) for c in table.others)
+    by_person = key(table.columns.get("person", "id")) != "id"  # a bare id may number any rows
     # A visitor's row may well count that visitor's sessions or page views.
     suspects = [c for c in table.others if not by_person or key(c.name) == "trials"]
     if sizes := next((column for column in suspects if _holds_trials(table, column)), None):

@@ -41,6 +41,8 @@ def add_rivals(table: Table, reading: Reading) -> None:
         )
         table.rivals.append(Rival(other, question, other))
     money = [column.name for column in table.others if _holds_money(column)]
+    if usual.gist(table.columns["arm"]) == "price":
+        money.append(table.columns["arm"])
     prices = [
         name for name in money if "price" in usual.words(name) and worth_of(name) == "success"
     ]

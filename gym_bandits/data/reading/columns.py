@@ -9,6 +9,7 @@ from gym_bandits.data.reading import hints
 from gym_bandits.data.reading import vocabulary as usual
 from gym_bandits.data.reading.numbers import any_number
 from gym_bandits.data.reading.options import EVENTS, LAYOUTS, MEANS, NOBODY, Reading, TableError
+from gym_bandits.data.reading.outcomes import worth_of
 from gym_bandits.data.reading.vocabulary import gist, key
 
 FILE = "file"  # a column that is added when several files are read
@@ -27,7 +28,10 @@ _USUAL: dict[str, list[Callable[[str], bool]]] = {
         lambda name: gist(name) in _SUCCESSES,
         lambda name: usual.names_a_loss(name) and usual.may_count(name),
     ],
-    "mean": [usual.names_a_mean],
+    "mean": [
+        usual.names_a_mean,
+        lambda name: worth_of(name) == "trial" and not usual.spread_in(name),
+    ],
     "std": [lambda name: usual.spread_in(name) == "std", lambda name: bool(usual.spread_in(name))],
 }
 _TITLE_ROWS = 100
@@ -76,7 +80,8 @@ def other_parts(header: Header, reading: Reading) -> dict[str, int]:
     }
     listed = map(header.position, (*reading.features, *reading.available))
     positions = [*header.parts.values(), *parts.values(), *listed]
-    if len(set(positions)) < len(positions):
+    priced_arms = parts.get("value", -1) == header.parts["arm"]  # as in a test of prices
+    if len(set(positions)) + priced_arms < len(positions):
         raise TableError("one column cannot play two parts")
     if reading.policy and key(reading.policy) in map(key, header.names):
         parts["policy"] = header.position(reading.policy)

@@ -30,20 +30,22 @@ def hashed(cells: "pd.Series[Any]") -> Ids:
     return ids
 
 
-def likeliest(candidates: dict[str, Ids], events: bool) -> str | None:
-    """Return the fullest column of people's ids. One of sessions serves only if there is none."""
+def likeliest(candidates: dict[str, Ids], arms: NDArray[np.int32], events: bool) -> str | None:
+    """Return the fullest column of people's ids. One of sessions or rows is a last resort."""
 
     def holds_people(name: str, ids: Ids) -> bool:
-        """A few values, such as new and returning or two accounts, make a segment."""
+        """A device, an account or a kind of user is a segment, if its values meet several arms."""
         values = len(pd.unique(ids))
-        return values > _FEW or (events and values > 2 and usual.says_id(name))
+        if not events:
+            return values > _FEW and usual.phrase(name) != "id"
+        if values == len(ids) or (values > _FEW and usual.surely_a_person(name)):
+            return True
+        several = pd.Series(arms[arms >= 0]).groupby(ids[arms >= 0]).nunique() > 1
+        return (values > _FEW or usual.says_id(name)) and values > 2 and several.mean() <= 0.5
 
     def precedence(name: str) -> tuple[bool, int, int]:
-        return (
-            "session" in usual.words(name),
-            int((candidates[name] == 0).sum()),
-            usual.person_rank(name),
-        )
+        last_resort = "session" in usual.words(name) or usual.phrase(name) == "id"
+        return last_resort, int((candidates[name] == 0).sum()), usual.person_rank(name)
 
     fitting = [name for name, ids in candidates.items() if holds_people(name, ids)]
     return min(fitting, key=precedence, default=None)

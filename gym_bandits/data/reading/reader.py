@@ -209,8 +209,10 @@ class _Reader:
         if period is not None and "" in period.labels:
             raise TableError(f"some {period.name} cells are empty, so their rows have no period")
         ids = {name: np.concatenate(each) for name, each in self.ids.items() if key(name) in others}
-        events = "trials" not in self.columns
-        person = next(iter(ids), None) if self.reading.person else people.likeliest(ids, events)
+        arms, events = np.concatenate(self.arms), "trials" not in self.columns
+        person = (
+            next(iter(ids), None) if self.reading.person else people.likeliest(ids, arms, events)
+        )
         numbers = {part: self._joined(part) for part, name in list(self.numbers) if not name}
         masks = [self._joined("available", name) for name in self.reading.available]
         moments = {
@@ -222,14 +224,14 @@ class _Reader:
             source,
             [name for _, name, _ in self.names.first_seen.values()],
             self.columns | ({"person": person} if person else {}),
-            np.concatenate(self.arms),
+            arms,
             **outcomes.fields(numbers, self.columns, self.reading),
             people=ids[person] if person else None,
             propensities=numbers.get("propensity"),
             policy=numbers.get("policy"),
             features=self._features(others, notes),
             available=np.stack(masks, axis=1) if masks else None,
-            others=[column for column in others.values() if column.name != person],
+            others=list(others.values()),
             period=period,
             outcome=outcomes.description(self.columns, self.reading),
             lower_is_better=bool(self.reading.lower_is_better),

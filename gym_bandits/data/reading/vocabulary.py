@@ -38,7 +38,18 @@ PROBABILITIES = _words("probability probabilities prob action-probability chance
 TESTS = _words("test experiment ab-test metric goal")
 EVENT_KINDS = _words("event event-type activity")
 PEOPLE = (  # the surest signs of a person come first
-    *("user", "userid", "uid", "visitor", "visitorid", "customer", "person", "member", "player"),
+    *(
+        "user",
+        "userid",
+        "username",
+        "uid",
+        "visitor",
+        "visitorid",
+        "customer",
+        "person",
+        "member",
+        "player",
+    ),
     *("patient", "participant", "respondent", "student", "subject", "subscriber", "recipient"),
     *("shopper", "contact", "distinct", "anonymous", "client", "cookie", "device", "email"),
     *("unit", "account", "session"),
@@ -148,13 +159,15 @@ def says_id(name: str) -> bool:
 
 
 def names_a_person(name: str) -> bool:
-    return phrase(name) in (*PEOPLE, "username") or (
-        says_id(name) and bool(words(name) & {*PEOPLE})
-    )
+    return phrase(name) in (*PEOPLE, "id") or (says_id(name) and bool(words(name) & {*PEOPLE}))
+
+
+def surely_a_person(name: str) -> bool:
+    return person_rank(name) < PEOPLE.index("client")
 
 
 def person_rank(name: str) -> int:
-    return min((i for i, word in enumerate(PEOPLE) if word in words(name)), default=0)
+    return min((i for i, word in enumerate(PEOPLE) if word in words(name)), default=len(PEOPLE))
 
 
 def less_may_be_better(name: str) -> bool:
