@@ -166,6 +166,7 @@ def test_a_date_and_a_clock_sort_together_but_an_hour_that_comes_round_does_not(
     expected = replay(log(600), ["ucb1"], runs=1)
     assert replay(events.sample(frac=1, random_state=0), ["ucb1"], runs=1).equals(expected)
     assert replay(log(600).assign(hour=times.hour), ["ucb1"], runs=1).equals(expected)
+    assert replay(log(600).assign(signup_date=times[::-1]), ["ucb1"], runs=1).equals(expected)
 
 
 @pytest.mark.parametrize(

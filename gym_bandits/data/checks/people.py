@@ -36,15 +36,15 @@ def one_trial_each(table: Table, reading: Reading) -> Table:
     if len(first) == rows and table.sizes is None:
         return replace(table, people=None)
     mixed = np.bincount(person, table.arms != table.arms[first][person]) > 0
-    mostly = 2 * mixed[person].sum() > rows
     decisions = table.propensities is not None or table.features is not None
-    if reading.events_for and not stream and (mostly or (decisions and mixed.any())):
+    by_row = mixed.any() if decisions else mixed[person].mean() > 0.5
+    if reading.events_for and by_row and not stream:
         table.notes.append(
             f"{mixed.sum():,} values of {name!r} saw several arms, so arms were chosen for each "
             "row, and each row counts."
         )
         return table
-    if mostly:
+    if mixed.mean() > 0.5:
         raise TableError(
             f"{mixed.sum():,} of the {len(first):,} values of {name!r} saw several arms, so a "
             "person cannot be one trial. If the arm was chosen anew for each row, make each row "

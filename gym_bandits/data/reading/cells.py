@@ -4,14 +4,17 @@ A chunk is a DataFrame whose columns are numbered from 0, and whose index number
 spreadsheet would show them.
 """
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from bandit_common.errors import BadArgumentError
 from gym_bandits.data.reading import text, workbooks
 from gym_bandits.data.reading.columns import HIDDEN, Header, find_header
-from gym_bandits.data.reading.options import Reading, Source, TableError
+from gym_bandits.data.reading.options import Data, Reading, Source, TableError
 
 MAX_FILE_BYTES = 2_000_000_000
 
@@ -19,6 +22,30 @@ _HEAD_ROWS = 200
 _CELLS_PER_CHUNK = 1_000_000
 
 Chunks = Iterator[tuple[Header, pd.DataFrame]]
+
+
+def named_sources(data: Data) -> dict[str, Source]:
+    """Name each source as its arm would be named."""
+    given = list(data.values()) if isinstance(data, Mapping) else data
+    sources: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
+    if not sources or not all(isinstance(s, str | os.PathLike | pd.DataFrame) for s in sources):
+        raise BadArgumentError(
+            f"data must be a path or a DataFrame, or a list or dict of them, not {data!r:.80}",
+            "data",
+        )
+    paths = [Path(s) for s in sources if not isinstance(s, pd.DataFrame)]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise BadArgumentError("a file is given twice", "data")
+    if isinstance(data, Mapping):
+        return dict(zip(map(str, data), sources, strict=True))
+    short = len({path.stem for path in paths}) == len(paths)
+    named: dict[str, Source] = {}
+    for i, source in enumerate(sources, 1):
+        if isinstance(source, pd.DataFrame):
+            named[f"DataFrame {i}" if len(sources) > 1 else "DataFrame"] = source
+        else:
+            named[Path(source).stem if short else os.fspath(source)] = source
+    return named
 
 
 def chunks(source: Source, reading: Reading, several: bool, notes: list[str]) -> Chunks:

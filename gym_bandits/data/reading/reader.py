@@ -1,8 +1,7 @@
 """From files or DataFrames to one checked `Table`."""
 
 import os
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandit_agents.numerics.selection import Floats
-from bandit_common.errors import BadArgumentError
 from gym_bandits.data.reading import cells, outcomes, people, rows, times
 from gym_bandits.data.reading import vocabulary as usual
 from gym_bandits.data.reading.columns import FILE, Header, other_parts
@@ -27,7 +25,7 @@ _MOST_KEPT_LABELS = 200_000_000  # cells of other columns; past this the last on
 
 
 def read_table(data: Data, reading: Reading) -> Table:
-    sources = _sources(data)
+    sources = cells.named_sources(data)
     paths = {
         name: name if isinstance(s, pd.DataFrame) else os.fspath(s) for name, s in sources.items()
     }
@@ -38,30 +36,6 @@ def read_table(data: Data, reading: Reading) -> Table:
     origin = ", ".join(paths.values())
     with errors_in(origin):
         return reader.table(origin)
-
-
-def _sources(data: Data) -> dict[str, Source]:
-    """Name each source as its arm would be named."""
-    given = list(data.values()) if isinstance(data, Mapping) else data
-    sources: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
-    if not sources or not all(isinstance(s, str | os.PathLike | pd.DataFrame) for s in sources):
-        raise BadArgumentError(
-            f"data must be a path or a DataFrame, or a list or dict of them, not {data!r:.80}",
-            "data",
-        )
-    paths = [Path(s) for s in sources if not isinstance(s, pd.DataFrame)]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise BadArgumentError("a file is given twice", "data")
-    if isinstance(data, Mapping):
-        return dict(zip(map(str, data), sources, strict=True))
-    short = len({path.stem for path in paths}) == len(paths)
-    named: dict[str, Source] = {}
-    for i, source in enumerate(sources, 1):
-        if isinstance(source, pd.DataFrame):
-            named[f"DataFrame {i}" if len(sources) > 1 else "DataFrame"] = source
-        else:
-            named[Path(source).stem if short else os.fspath(source)] = source
-    return named
 
 
 class _Reader:
@@ -215,11 +189,7 @@ class _Reader:
         )
         numbers = {part: self._joined(part) for part, name in list(self.numbers) if not name}
         masks = [self._joined("available", name) for name in self.reading.available]
-        moments = {
-            name: (others[key(name)], np.concatenate(each, axis=1))
-            for name, each in self.times.items()
-            if key(name) in others and not usual.follows_the_trial(name)
-        }
+        order = self._order_in_time(others, notes)
         table = Table(
             source,
             [name for _, name, _ in self.names.first_seen.values()],
@@ -237,13 +207,21 @@ class _Reader:
             lower_is_better=bool(self.reading.lower_is_better),
             notes=notes,
         )
-        if order := times.order_in_time(moments):
-            table.notes.append(f"The rows were sorted by {order[0]!r}.")
         kept = people.fill_in_arms(table)
         if order is None and kept.all():
             return table
-        taken = np.arange(self.rows)[order[1] if order else slice(None)]
-        return table.take(taken[kept[taken]])
+        order = np.arange(self.rows) if order is None else order
+        return table.take(order[kept[order]])
+
+    def _order_in_time(self, others: dict[str, Column], notes: list[str]) -> Any:
+        known = {
+            name: (others[key(name)], np.concatenate(each, axis=1))
+            for name, each in self.times.items()
+            if key(name) in others and usual.times_the_event(name)
+        }
+        name, order = times.order_in_time(known) or (None, None)
+        notes += [f"The rows were sorted by {name!r}."] if name else []
+        return order
 
     def _joined(self, part: str, name: str = "") -> Any:
         chunks = self.numbers.pop((part, name), None)

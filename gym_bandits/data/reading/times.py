@@ -75,7 +75,7 @@ def order_in_time(times: dict[str, tuple[Column, Floats]]) -> tuple[str, Any] | 
         if back == 0 or (not dates and back < min(_FEW_STEPS_BACK, forward)):
             return None
         if forward == 0:
-            return name, slice(None, None, -1)
+            return name, np.arange(len(known))[::-1]
         ranks.append(rank)
     if unread.min():
         raise TableError(

@@ -154,6 +154,12 @@ def follows_the_trial(name: str) -> bool:
     return bool(words(name) & after) or _has(_LOSSES, phrase(name).replace("time", ""))
 
 
+def times_the_event(name: str) -> bool:
+    """The time at which someone signed up does not order a log."""
+    before = _words("signup registration registered joined install first account since")
+    return not follows_the_trial(name) and not words(name) & before
+
+
 def says_id(name: str) -> bool:
     return bool(re.search(r"\b(u?u?id|userid|visitorid|key|hash|token|guid)$", phrase(name)))
 
