@@ -171,10 +171,11 @@ def _lifts(beliefs: Beliefs, control: int, seed: int) -> dict[str, Floats]:
     rng, means = np.random.default_rng(seed), beliefs.means
     k = len(means)
     draws = int(np.clip(_LIFT_BUDGET // k, 200, _LIFT_DRAWS))
-    base = beliefs.own.draw([control], draws, rng)
+    posterior = beliefs.for_differences()
+    base = posterior.draw([control], draws, rng)
     lifts, differences = np.zeros((2, 2, k))
     for arms in np.array_split(np.arange(k), 1 + k * draws // 1_000_000):
-        drawn = beliefs.own.draw(arms, draws, rng)
+        drawn = posterior.draw(arms, draws, rng)
         differences[:, arms] = np.quantile(drawn - base, [0.025, 0.975], axis=0)
         # A control that may pay nothing makes any lift possible.
         relative = np.divide(drawn, base, out=np.full_like(drawn, np.inf), where=base > 0) - 1

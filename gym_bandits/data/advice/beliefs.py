@@ -1,5 +1,7 @@
 """What a table says of each arm's true mean."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -88,11 +90,19 @@ class Beliefs:
         if self.table.binary:
             low, high = self.own.interval()
         else:
-            low, high = posteriors.interval_of_means(*self._moments, self.large, self._unseen())
+            low, high = posteriors.interval_of_means(*self._moments, self.large, self._unseen)
         if self.table.rewards.min() >= 0:
             low = np.maximum(low, 0)
         return np.fmin(low, self.means), np.fmax(high, self.means)
 
+    def for_differences(self) -> posteriors.Posterior:
+        """Return `own`, widened by half of the unseen reward, since both arms tend to lack it."""
+        if self.table.binary:
+            return self.own
+        large = np.where(abs(self._unseen) / 2 > abs(self.large), self._unseen / 2, self.large)
+        return posteriors.of_means(*self._moments, large)
+
+    @cached_property
     def _unseen(self) -> Floats:
         table, k = self.table, len(self.large)
         if table.sizes is not None or not self.large.any():

@@ -64,17 +64,17 @@ class Names:
             raise TableError(f"row {row}: more arms than the limit of {checks.MAX_ARMS:,}")
         return code
 
-    def lookalikes(self) -> list[str]:
-        """Warn of names that differ by a slip of the hand. "Buy!" beside "Buy" is none."""
+    def lookalikes(self) -> str | None:
+        """Describe two names that differ by a slip of the hand. "Buy!" beside "Buy" is none."""
         seen: dict[str, str] = {}
         for folded, (_, name, row) in self.first_seen.items():
             known = seen.setdefault(_skeleton(name) or folded, name)
             if known != name:
-                return [
-                    f"Warning: {name!r} in row {row} and {known!r} were read as two arms. "
-                    "If they are one, spell them alike."
-                ]
-        return []
+                return (
+                    f"{name!r} in row {row} and {known!r} were read as two arms. "
+                    "Spell them alike, or give them distinct names."
+                )
+        return None
 
 
 def _skeleton(name: str) -> str:

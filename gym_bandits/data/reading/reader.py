@@ -166,7 +166,7 @@ class _Reader:
         return usual.names_a_person(name) and not self.reading.wide
 
     def table(self, source: str) -> Table:
-        notes = [*dict.fromkeys(self.notes), *self.sieve.notes(), *self.names.lookalikes()]
+        notes = [*dict.fromkeys(self.notes), *self.sieve.notes()]
         if not self.rows:
             raise TableError(" ".join(["no rows are left.", *notes]))
         parts = {part: name for part, name in self.columns.items() if part != "policy"}
@@ -207,6 +207,8 @@ class _Reader:
             lower_is_better=bool(self.reading.lower_is_better),
             notes=notes,
         )
+        if lookalikes := self.names.lookalikes():
+            table.doubt(lookalikes)
         kept = people.fill_in_arms(table)
         if order is None and kept.all():
             return table
