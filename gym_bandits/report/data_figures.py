@@ -42,13 +42,14 @@ def plot_posteriors(arms: pd.DataFrame, ax: Axes | None = None) -> Figure:
     ax.set_title(wrapped(arms.attrs["verdict"], _SIZE[0] - 2), loc="left", parse_math=False)
     legend = ax.legend(
         lines,
-        labels,
+        ["arm"] * len(lines),  # Matplotlib 3.9 would drop a name that starts with _
         title="chance of being best",
         loc="upper left",
         bbox_to_anchor=(1, 1),
         frameon=False,
     )
-    for text in legend.get_texts():
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)
         text.set_parse_math(False)
     figure = ax.figure.figure  # the whole figure, also from a subfigure
     assert isinstance(figure, Figure)

@@ -140,7 +140,7 @@ def test_workbooks_parquet_and_indexed_frames():
         read(Path("ab.xlsx"))
 
 
-@pytest.mark.parametrize("twin", ["control.", "**control**", "con trol", "contröl", "control\x00"])
+@pytest.mark.parametrize("twin", ["control.", "**control**", "con trol", "contröl", "control\x07"])
 def test_names_that_look_alike(twin):
     assert "two arms" in alarms(read(pd.DataFrame({"arm": ["control", twin], "reward": 1})))
 

@@ -16,7 +16,7 @@ def adjusted(table: Table, cells: Cells, reference: int | None) -> tuple[Floats,
     shares = ratio(n, n.sum(axis=1, keepdims=True))
     links = n.T @ shares
     periods = cells.pooled(axis=1)
-    solver = np.linalg.pinv(np.diag(table.trials) - links, rtol=1e-13, hermitian=True)
+    solver = np.linalg.pinv(np.diag(table.trials) - links, rcond=1e-13, hermitian=True)
     effects = solver @ (cells.sums - n * periods.means[:, None]).sum(axis=0)
     means = effects + (table.sums.sum() - table.trials @ effects) / table.trials.sum()
 
