@@ -39,7 +39,8 @@ def plot_posteriors(arms: pd.DataFrame, ax: Axes | None = None) -> Figure:
         labels.append(f"{short(name, 30)}: {chance(chances[name])}")
     tidy(ax, "true mean", "posterior density, scaled to its peak")
     ax.set_ylim(bottom=0)
-    ax.set_title(wrapped(arms.attrs["verdict"], _SIZE[0] - 2), loc="left", parse_math=False)
+    title = arms.attrs["verdict"].partition(" The difference between")[0]  # two lines fit
+    ax.set_title(wrapped(title, _SIZE[0] - 2), loc="left", parse_math=False)
     legend = ax.legend(
         lines,
         ["arm"] * len(lines),  # Matplotlib 3.9 would drop a name that starts with _
