@@ -1,5 +1,7 @@
 """What a table says of each arm's true mean."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -44,11 +46,12 @@ class Beliefs:
             n = np.where(n > 0, worth, 0)
             sums, squares = n * means, n * each
         self.means = np.where(n > 0, means, np.nan)
-        self.barely_tried, self._moments = self._barely_tried(), (n, means, squares)
+        self.barely_tried = self._barely_tried()
+        self._moments = np.where(n > 0, n, 1), means, squares
         if table.binary:
             self.own = posteriors.of_rates(sums, n - sums)
         else:
-            self.own = posteriors.of_means(n, means, squares, self.large)
+            self.own = posteriors.of_means(*self._moments, self.large)
         self.judged, self.helped_means = self.own, self.means
         if self.barely_tried.any():
             self._help(n, means)
@@ -87,11 +90,19 @@ class Beliefs:
         if self.table.binary:
             low, high = self.own.interval()
         else:
-            low, high = posteriors.interval_of_means(*self._moments, self.large, self._unseen())
+            low, high = posteriors.interval_of_means(*self._moments, self.large, self._unseen)
         if self.table.rewards.min() >= 0:
             low = np.maximum(low, 0)
         return np.fmin(low, self.means), np.fmax(high, self.means)
 
+    def for_differences(self) -> posteriors.Posterior:
+        """Return `own`, widened by half of the unseen reward, since both arms tend to lack it."""
+        if self.table.binary:
+            return self.own
+        large = np.where(abs(self._unseen) / 2 > abs(self.large), self._unseen / 2, self.large)
+        return posteriors.of_means(*self._moments, large)
+
+    @cached_property
     def _unseen(self) -> Floats:
         table, k = self.table, len(self.large)
         if table.sizes is not None or not self.large.any():

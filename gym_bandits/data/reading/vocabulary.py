@@ -38,7 +38,18 @@ PROBABILITIES = _words("probability probabilities prob action-probability chance
 TESTS = _words("test experiment ab-test metric goal")
 EVENT_KINDS = _words("event event-type activity")
 PEOPLE = (  # the surest signs of a person come first
-    *("user", "userid", "uid", "visitor", "visitorid", "customer", "person", "member", "player"),
+    *(
+        "user",
+        "userid",
+        "username",
+        "uid",
+        "visitor",
+        "visitorid",
+        "customer",
+        "person",
+        "member",
+        "player",
+    ),
     *("patient", "participant", "respondent", "student", "subject", "subscriber", "recipient"),
     *("shopper", "contact", "distinct", "anonymous", "client", "cookie", "device", "email"),
     *("unit", "account", "session"),
@@ -48,7 +59,7 @@ MEASURES = TRIALS | COUNTS | EVENTS | AMOUNTS | PROPENSITIES | _words("cost spen
 NOT_DATES = _words("birth birthday birthdate dob born version build ip phone")
 
 # The rest are looked for among the words of a name.
-RESULTS = COUNTS | EVENTS | AMOUNTS | _words("retention duration spent order")
+RESULTS = COUNTS | EVENTS | AMOUNTS | _words("retention duration spent order ordered bought paid")
 TAKINGS = _words("revenue sales gmv turnover income earnings profit total")
 PRICES = _words("price value amount margin fee aov arpu rpv usd eur gbp")
 READINGS = _words("time latency duration delay wait seconds ms minutes score rating nps csat")
@@ -143,18 +154,26 @@ def follows_the_trial(name: str) -> bool:
     return bool(words(name) & after) or _has(_LOSSES, phrase(name).replace("time", ""))
 
 
+def times_the_event(name: str) -> bool:
+    """The time at which someone signed up does not order a log."""
+    before = _words("signup registration registered joined install first account since")
+    return not follows_the_trial(name) and not words(name) & before
+
+
 def says_id(name: str) -> bool:
     return bool(re.search(r"\b(u?u?id|userid|visitorid|key|hash|token|guid)$", phrase(name)))
 
 
 def names_a_person(name: str) -> bool:
-    return phrase(name) in (*PEOPLE, "username") or (
-        says_id(name) and bool(words(name) & {*PEOPLE})
-    )
+    return phrase(name) in (*PEOPLE, "id") or (says_id(name) and bool(words(name) & {*PEOPLE}))
+
+
+def surely_a_person(name: str) -> bool:
+    return person_rank(name) < PEOPLE.index("client")
 
 
 def person_rank(name: str) -> int:
-    return min((i for i, word in enumerate(PEOPLE) if word in words(name)), default=0)
+    return min((i for i, word in enumerate(PEOPLE) if word in words(name)), default=len(PEOPLE))
 
 
 def less_may_be_better(name: str) -> bool:
