@@ -124,7 +124,7 @@ def _loaded(pickled: bytes) -> Any:
     return cloudpickle.loads(pickled)
 
 
-def _start_worker(parent: int) -> None:
+def _start_worker(parent: int, prints_to_stderr: bool) -> None:
     """Leave Ctrl-C to the parent, and do not work on for a parent that was killed."""
 
     def exit_when_orphaned() -> None:
@@ -132,6 +132,8 @@ def _start_worker(parent: int) -> None:
             time.sleep(1)
         os._exit(1)
 
+    if prints_to_stderr:  # as under --json
+        sys.stdout = sys.stderr
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # elsewhere an orphan keeps its parent's id, and ends by timeout
         threading.Thread(target=exit_when_orphaned, daemon=True).start()
@@ -144,7 +146,10 @@ def _process_pool(workers: int) -> Iterator[Executor]:
     Each pool is new, so that no worker holds an old version of an edited agent.
     """
     pool = loky.ProcessPoolExecutor(
-        workers, timeout=10, initializer=_start_worker, initargs=(os.getpid(),)
+        workers,
+        timeout=10,
+        initializer=_start_worker,
+        initargs=(os.getpid(), sys.stdout is sys.stderr),
     )
     try:
         yield pool
