@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from gym_bandits.engines.learners.sb3_presets import sb3_preset
     from gym_bandits.envs.builders import env_from_distributions, env_from_labels
     from gym_bandits.experiments.comparison import compare
+    from gym_bandits.experiments.diagnosis.scorecard import diagnose
     from gym_bandits.experiments.identification import identify
     from gym_bandits.experiments.playing import play
     from gym_bandits.experiments.scans import scan
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from gym_bandits.report.data_figures import plot_posteriors
     from gym_bandits.report.figures import plot
     from gym_bandits.report.page import write_html
+    from gym_bandits.report.scorecard import plot_scorecard
     from gym_bandits.results.identification import Identification
     from gym_bandits.results.loading import load
     from gym_bandits.results.result import AgentResult, Result
@@ -58,6 +60,7 @@ __all__ = [
     "animate",
     "bayes_optimal_reward",
     "compare",
+    "diagnose",
     "env_from_data",
     "env_from_distributions",
     "env_from_labels",
@@ -68,6 +71,7 @@ __all__ = [
     "play",
     "plot",
     "plot_posteriors",
+    "plot_scorecard",
     "replay",
     "sb3_preset",
     "scan",
@@ -87,6 +91,7 @@ _HOMES = {
     "animate": "animation",
     "bayes_optimal_reward": "results.yardsticks",
     "compare": "experiments.comparison",
+    "diagnose": "experiments.diagnosis.scorecard",
     "env_from_data": "data.advice.environment",
     "env_from_distributions": "envs.builders",
     "env_from_labels": "envs.builders",
@@ -97,6 +102,7 @@ _HOMES = {
     "play": "experiments.playing",
     "plot": "report.figures",
     "plot_posteriors": "report.data_figures",
+    "plot_scorecard": "report.scorecard",
     "replay": "data.logs.replaying",
     "sb3_preset": "engines.learners.sb3_presets",
     "scan": "experiments.scans",

@@ -9,7 +9,7 @@ from gym_bandits.cli.parser import build_parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Return 0, or 1 if --keep-going left an agent out, 2 for an error and 130 for Ctrl-C."""
+    """Return 0, or 1 if an agent was left out or a probe failed, 2 for an error, 130 for Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe has no ε
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = build_parser()

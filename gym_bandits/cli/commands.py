@@ -11,7 +11,7 @@ from typing import Any
 import gym_bandits
 from bandit_agents.core.specs import parse_pairs, parse_value
 from bandit_common import checks
-from gym_bandits.cli import listing, table_commands, watch
+from gym_bandits.cli import diagnose, listing, table_commands, watch
 from gym_bandits.cli.options import given
 from gym_bandits.engines.cluster import dask_client
 from gym_bandits.engines.environment import Environment
@@ -179,6 +179,7 @@ def _command(work: Callable[[Namespace], Printed | None]) -> Callable[[Namespace
 
 
 COMMANDS = {
+    "diagnose": diagnose.run,
     "list": _command(lambda args: print(listing.text(args.name))),
     "watch": _command(lambda args: watch.run(args, _problem(args))),
 } | {

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gym_bandits import __version__
-from gym_bandits.cli import table_commands, watch
+from gym_bandits.cli import diagnose, table_commands, watch
 from gym_bandits.cli.options import Parser, add_engine, add_env, add_json, add_seed
 
 _PANELS = [
@@ -61,6 +61,8 @@ def build_parser() -> Parser:
     )
     summary = "find the best arm: how many pulls, and how often wrong?"
     command("identify", summary, _agents, _problem, _goal, *running)
+    summary = "find what is wrong with a training loop, an SB3 spec or an agent"
+    command("diagnose", summary, diagnose.add_options)
     sub = command("run", "run the experiment in a TOML file", *comparing)
     sub.add_argument("file", type=Path, metavar="FILE")
     sub.add_argument("--agent", action="append", metavar="SPEC", help="in place of the file's")

@@ -16,6 +16,8 @@ _WORDS = (
     "name",
     "about",
     "cause",
+    "probe",
+    "result",
 )
 
 

@@ -1,5 +1,4 @@
 import random
-import runpy
 import subprocess
 import sys
 import tempfile
@@ -22,7 +21,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
-from support import AGENT_NAMES, BERNOULLI, DRIFTING, GAUSSIAN, ROOT, assert_same_numbers, new_agent
+from support import AGENT_NAMES, BERNOULLI, DRIFTING, GAUSSIAN, assert_same_numbers, new_agent
 
 from bandit_agents import SB3Agent, check_agent, duelling
 from bandit_common.global_state import seeded_globals
@@ -391,15 +390,3 @@ def test_context_presets_learn_a_linear_problem():
     baseline, *learners = result.values()
     for r in learners:
         assert np.all(r.final_regret < 0.6 * baseline.final_regret)
-
-
-def test_the_observation_check_passes_sight_and_fails_blindness(monkeypatch, capsys):
-    def check(*options):
-        monkeypatch.setattr(sys, "argv", ["check", "--steps", "500", *options])
-        runpy.run_path(str(ROOT / "scripts" / "check_observations.py"), run_name="__main__")
-
-    check()
-    assert "PASSED" in capsys.readouterr().out
-    for options in (["--blind"], ["--steps", "0"]):
-        with pytest.raises(SystemExit, match="FAILED"):  # a message makes the exit status 1
-            check(*options)

@@ -1,0 +1,1 @@
+"""`diagnose`: seven small problems, each of which one kind of fault makes a learner fail."""

@@ -1,0 +1,153 @@
+"""The seven probes. Each is hard in one way and easy in the others, so a failure has one cause.
+
+- Only `noise` has noise, and only `offset` and `scale` have means outside [−1, 1].
+- Wherever it can, a bad arm pays less than 0, which moves on even a learner that never explores.
+- Only `learns` puts the best arm first or last, where an index that is off by one would miss it.
+- The same seeds meet the best arm in two places, so that a lucky first pull is right only once.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bandit_common.arrays import Floats
+from gym_bandits.envs.arms import Arms
+from gym_bandits.experiments.diagnosis.problems import Changing, Observed, Steady
+
+
+class Setting(NamedTuple):
+    """What the probes must fit.
+
+    Attributes:
+        d: The length of every observation, if the agent is built for one.
+        bounds: The rewards that stand for −1 and 1.
+    """
+
+    k: int
+    d: int | None
+    steps: int
+    bounds: tuple[float, float] = (-1.0, 1.0)
+
+    @property
+    def places(self) -> tuple[int, int]:
+        return 1, 2 % self.k
+
+    def means(self, arm: int, best: float = 1, others: float = -1) -> Floats:
+        return np.where(np.arange(self.k) == arm, float(best), float(others))
+
+    def within_bounds(self, means: Floats) -> Floats:
+        return np.interp(means, (-1, 1), self.bounds)
+
+
+class Case(NamedTuple):
+    """One problem. A probe's score is the lowest over its `condition`s of the mean over cases."""
+
+    condition: str
+    model: type[Arms] | str
+    arguments: dict[str, Any]
+
+
+class Probe(NamedTuple):
+    cases: Callable[[Setting], list[Case]]
+    hint: str
+    repeats: int = 1  # times the usual number of runs
+
+
+def _bounded(at: Setting, condition: str, model: type[Arms], means: Floats, **more: Any) -> Case:
+    return Case(condition, model, {"means": at.within_bounds(means), "bounds": at.bounds} | more)
+
+
+def _paying(at: Setting, *levels: tuple[float, float]) -> list[Case]:
+    return [
+        Case(
+            f"rewards of {others:g} and {best:g}",
+            Steady,
+            {"means": at.means(arm, best, others), "bounds": (others, best)},
+        )
+        for others, best in levels
+        for arm in at.places
+    ]
+
+
+def _learns(at: Setting) -> list[Case]:
+    return [_bounded(at, f"action {arm} as the best", Steady, at.means(arm)) for arm in range(at.k)]
+
+
+def _noise(at: Setting) -> list[Case]:
+    model = "gaussian" if at.bounds[0] < 0 else "bernoulli"
+    means = (at.within_bounds(at.means(arm) / 3) for arm in at.places)
+    return [Case("noise", model, {"means": each}) for each in means]
+
+
+def _offset(at: Setting) -> list[Case]:
+    # Estimates that start at 0 must climb to the offset by exploration alone, so above 0 the gap
+    # is wider. Below 0 they fall together, and a narrow gap shows whether there is a baseline.
+    return _paying(at, (20, 30), (-21, -20))
+
+
+def _scale(at: Setting) -> list[Case]:
+    return _paying(at, (-0.001, 0.001), (-1000, 1000))
+
+
+def _observations(at: Setting) -> list[Case]:
+    d = at.d or 3
+    observations = np.eye(min(3, at.k, d), d) if d > 1 else np.array([[1.0], [-1.0]])
+    table = at.within_bounds(np.array([at.means((1 + i) % at.k) for i in range(len(observations))]))
+    shared = {"k": at.k, "bounds": at.bounds, "observations": observations}
+    return [Case("observations", Observed, shared | {"table": t}) for t in (table, table[::-1])]
+
+
+def _exploration(at: Setting) -> list[Case]:
+    return [_bounded(at, "exploration", Steady, at.means(arm, 1, 0.25)) for arm in at.places]
+
+
+def _change(at: Setting) -> list[Case]:
+    cases = []
+    for old, new in (at.places, at.places[::-1]):
+        # The old best arm still beats what the new one used to pay, but not an arm barely tried.
+        later = at.means(new)
+        later[old] = -0.5
+        change = {"later": at.within_bounds(later), "after": at.steps // 2}
+        cases.append(_bounded(at, "change", Changing, at.means(old), **change))
+    return cases
+
+
+PROBES = {
+    "learns": Probe(
+        _learns,
+        "It does not settle on an action that always pays more. Check that updates reach the "
+        "policy, and credit the action that was taken. A slow learner may just need more steps.",
+    ),
+    "noise": Probe(
+        _noise,
+        "It seems to keep too little of the past, and to chase the last few rewards. Lower the "
+        "step size, or use larger batches or a longer buffer.",
+        repeats=3,
+    ),
+    "offset": Probe(
+        _offset,
+        "Look for clipped rewards, a missing baseline, or values that start at 0 and move slowly.",
+        repeats=2,
+    ),
+    "scale": Probe(
+        _scale,
+        "It depends on the units of the rewards, through a fixed temperature, bonus or step size, "
+        "or by rounding. Normalise the rewards or the advantages.",
+    ),
+    "observations": Probe(
+        _observations,
+        "It seems to ignore its observations, or to pair a reward with the next one. Check that "
+        "they reach the policy, and that each is stored with the action that it led to.",
+    ),
+    "exploration": Probe(
+        _exploration,
+        "It stays with the first action that paid. Explore more or for longer: raise ε, the "
+        "temperature or the entropy bonus.",
+    ),
+    "change": Probe(
+        _change,
+        "It has stopped learning by the time the best action changes. Look for a step size or "
+        "exploration that decays to 0, averages over all the past, or a saturated policy.",
+    ),
+}
