@@ -59,6 +59,6 @@ def test_importing_and_help_load_nothing_heavy():
 
 @pytest.mark.parametrize("package", [gym_bandits, bandit_agents])
 def test_every_public_name_exists_and_is_documented(package):
-    manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").rglob("*.md"))
     for name in package.__all__:
         assert getattr(package, name).__doc__ and name in manual, name

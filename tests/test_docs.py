@@ -15,7 +15,7 @@ import gym_bandits
 from bandit_agents.names import NAMES
 from gym_bandits.cli import main
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FEWER = ["--runs", "2", "--engine", "python", "--workers", "1"]
 
 

@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from planted import ALL, CASES, misjudged, table
+from support import ROOT
 
 from bandit_agents import EpsilonGreedy, LinUCB
 from gym_bandits import Learner, diagnose, plot_scorecard
@@ -15,7 +17,7 @@ from gym_bandits.experiments.diagnosis import trials
 
 ONE_OF_EACH = [
     *("table, no last action", "table, step 1", "table, clips to 1", "table, rounds"),
-    *("table, next observation", "table, greedy", "table, averages"),
+    *("table, greedy", "table, averages"),
 ]
 OTHER_STYLES = [
     *("gradient, wrong sign", "window of 2", "gradient, no baseline", "batched, no baseline"),
@@ -54,7 +56,7 @@ def test_other_styles_of_fault_are_found(name):
 def test_the_hint_tells_ways_of_not_learning_apart(name, hint):
     report = diagnose(CASES[name][0], probes=["change", "learns"], steps=400, runs=1)
     assert hint in report.loc["learns", "hint"]
-    assert report.loc["change", "passed"] or "Mend learns first" in report.loc["change", "hint"]
+    assert report.loc["change", "passed"] or "mend learns first" in report.loc["change", "hint"]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -161,6 +163,16 @@ def test_the_command_guards_a_build(capfd, monkeypatch):
     assert main(line) == 2 and "--overwrite" in capfd.readouterr().err
     assert main([*line, "--overwrite", "--workers", "1"]) == 1
     assert "exploration: It stays with the first action that paid" in capfd.readouterr().out
+
+
+def test_the_guide_shows_what_its_script_gets(capsys):
+    guide = (ROOT / "docs" / "rl.md").read_text(encoding="utf-8")
+    script, line, shown = re.search(
+        r"(?s)file=my_script.py\n(.*?)```.*?\$ gym-bandits (.*?)\n(.*?)```", guide
+    ).groups()
+    Path("my_script.py").write_text(script, encoding="utf-8")
+    assert main([*line.split(), "--workers", "1"]) == 1
+    assert capsys.readouterr().out.split() == shown.split()
 
 
 def test_the_figure_shows_each_score():

@@ -52,6 +52,7 @@ class Probe(NamedTuple):
     cases: Callable[[Setting], list[Case]]
     hint: str
     repeats: int = 1  # times the usual number of runs
+    needs: tuple[str, ...] = ("learns",)  # probes whose fault may fail this one too
 
 
 def _bounded(at: Setting, condition: str, model: type[Arms], means: Floats, **more: Any) -> Case:
@@ -83,7 +84,7 @@ def _noise(at: Setting) -> list[Case]:
 def _offset(at: Setting) -> list[Case]:
     # Estimates that start at 0 must climb to the offset by exploration alone, so above 0 the gap
     # is wider. Below 0 they fall together, and a narrow gap shows whether there is a baseline.
-    return _paying(at, (20, 30), (-21, -20))
+    return _paying(at, (20, 60), (-21, -20))
 
 
 def _scale(at: Setting) -> list[Case]:
@@ -118,6 +119,7 @@ PROBES = {
         _learns,
         "It does not settle on an action that always pays more. Check that updates reach the "
         "policy, and credit the action that was taken. A slow learner may just need more steps.",
+        needs=(),
     ),
     "noise": Probe(
         _noise,
@@ -129,6 +131,7 @@ PROBES = {
         _offset,
         "Look for clipped rewards, a missing baseline, or values that start at 0 and move slowly.",
         repeats=2,
+        needs=("learns", "exploration"),  # above 0, every arm pays
     ),
     "scale": Probe(
         _scale,

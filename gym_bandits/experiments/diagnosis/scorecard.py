@@ -62,10 +62,10 @@ def diagnose(
     work = [(case, runs * PROBES[name].repeats) for name in asked for case in cases[name]]
     outcomes = iter(bench.play_all(work, workers, progress))
     rows = {name: _row(name, [(case, next(outcomes)) for case in cases[name]]) for name in asked}
-    if "learns" in rows and not rows["learns"]["passed"]:
-        for name, row in rows.items():
-            if name != "learns" and not row["passed"]:
-                row["hint"] = f"Mend learns first, which may be the cause. Otherwise: {row['hint']}"
+    failed = [name for name in asked if not rows[name]["passed"]]
+    for name in failed:
+        if cause := next((each for each in PROBES[name].needs if each in failed), None):
+            rows[name]["hint"] += f" But mend {cause} first, which may be the cause."
     report = pd.DataFrame.from_dict(rows, orient="index").rename_axis("probe")
     report.attrs = {"learner": label_of(learner), "pass_mark": PASS_MARK}
     report.attrs |= {"steps": setting.steps, "runs": runs, "seed": int(seed)}
