@@ -17,6 +17,8 @@ _WORDS = (
     "name",
     "about",
     "cause",
+    "probe",
+    "result",
 )
 
 
