@@ -10,10 +10,10 @@ _INVERSE_ROOTS = np.append(np.inf, 1 / np.sqrt(np.arange(1, 2**16)))
 
 
 def _equal_loop(first: Floats, second: Floats) -> bool:
-    for i in range(len(first)):  # noqa: SIM110
-        if first[i] != second[i]:
-            return False
-    return True
+    differences = 0  # counted, since a loop with one way out can be vectorised
+    for i in range(len(first)):
+        differences += first[i] != second[i]
+    return differences == 0
 
 
 @compiled_as(_equal_loop)
