@@ -177,6 +177,14 @@ def test_every_sampler_draws_what_numpys_does():
     assert_agree([*sized, "rng.beta(1e-300, 1e-300)", "rng.poisson()"], range(0, 600, 6))
 
 
+def test_the_short_cut_to_a_gamma_draw_never_takes_what_numpy_would_reject():
+    plain, compiled = both_forms("rng.standard_gamma(x, 200_000)")
+    for shape in [0.0, 0.4, 1.0, 1 + 1e-15, 1.2, 2.0, 7.5, 40.0, 900.0, 1e6, 9e11, 1e15, 1e300]:
+        np.testing.assert_array_equal(
+            play(compiled, 0, x=shape), play(plain, 0, x=shape), str(shape)
+        )
+
+
 def test_a_list_of_ints_takes_floats_under_any_of_its_names():
     lines = ["a = [0] * j", "b = a", "b[0] = y", "c = [0 for _ in v]", "c[-1] += x"]
     lines += ["d = [1, 2] if i > 0 else [y]", "e = [True] * 2", "e[1] = j", "f = c[:]", "f[0] = 7"]

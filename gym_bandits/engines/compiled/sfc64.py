@@ -14,7 +14,6 @@ from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import models, register_model
-from numba.np.random._constants import ki_double, wi_double
 
 from gym_bandits.engines.compiled.values import F64, I64, POINTER, Code, Site, Value
 from gym_bandits.engines.streams import Seeds
@@ -97,31 +96,3 @@ def by_numpy(site: Site, name: str, returns: Any, rng: Code, *args: Code) -> Cod
     drawn = site.call(f"gym_bandits_{name}", returns, bitgen, *args)
     builder.store(builder.load(state), rng)
     return drawn
-
-
-def standard_normal(site: Site, rng: Code) -> Code:
-    """Take the ziggurat's usual case here, without its branch on the sign: a coin toss."""
-    builder, word = site.builder, upcoming(site, rng)
-    layer = builder.and_(word, I64(0xFF))
-    size = builder.and_(builder.lshr(word, I64(9)), I64(2**52 - 1))
-
-    def entry(name: str, kind: Any, table: Any) -> Code:
-        contents = ir.ArrayType(kind, len(table))(table.tolist())
-        stored = site.context.insert_unique_const(builder.module, name, contents)
-        return builder.load(builder.gep(stored, [I64(0), layer]))
-
-    drawn = cgutils.alloca_once(builder, F64)
-    inside = builder.icmp_signed("<", size, entry("ziggurat_edges", I64, ki_double))
-    with builder.if_else(inside, likely=True) as (usually, seldom):
-        with usually:
-            next_word(site, rng)
-            length = builder.fmul(
-                builder.sitofp(size, F64), entry("ziggurat_widths", F64, wi_double)
-            )
-            sign = builder.shl(builder.lshr(word, I64(8)), I64(63))
-            builder.store(
-                builder.bitcast(builder.xor(builder.bitcast(length, I64), sign), F64), drawn
-            )
-        with seldom:
-            builder.store(by_numpy(site, "standard_normal", F64, rng), drawn)
-    return builder.load(drawn)

@@ -16,8 +16,8 @@ from gym_bandits.engines.compiled.functions import Function
 from gym_bandits.engines.compiled.values import Callee, Value
 
 
-def form(body: Any, checked: bool = True) -> Callable[..., Value]:
-    return Function(body, checked, _resolve)
+def form(body: Any) -> Callable[..., Value]:
+    return Function(body, True, _resolve)
 
 
 def _resolve(value: Any) -> Any:

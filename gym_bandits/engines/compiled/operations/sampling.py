@@ -1,6 +1,5 @@
 """The methods of a `Generator`. Each draws the numbers that NumPy's does, mostly by calling it."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,7 +10,15 @@ from numba import types
 from numba.core import cgutils
 
 from gym_bandits.engines.compiled import sfc64
-from gym_bandits.engines.compiled.operations import arrays, blocks, forms, indexing, leader, scalars
+from gym_bandits.engines.compiled.operations import (
+    arrays,
+    blocks,
+    draws,
+    forms,
+    indexing,
+    leader,
+    scalars,
+)
 from gym_bandits.engines.compiled.operations.blocks import block_of, each, filled, ndim
 from gym_bandits.engines.compiled.operations.forms import form
 from gym_bandits.engines.compiled.operations.linear_algebra import svd
@@ -29,7 +36,6 @@ from gym_bandits.engines.compiled.values import (
     by_numba,
     constant,
     discarded,
-    given,
 )
 
 # The values that NumPy accepts, or a little less.
@@ -67,55 +73,24 @@ _WHOLE: dict[str, _Ranges] = {
 sfc64.link_to_numpy([*(_REAL | _WHOLE).keys() - {"random"}, "bounded_uint64", "interval"])
 
 
+_INLINED: dict[str, Callable[..., Code]] = {
+    "random": draws.random,
+    "standard_normal": draws.standard_normal,
+    "normal": draws.normal,
+    "standard_gamma": draws.standard_gamma,
+    "beta": draws.beta,
+}
+
+
 def _by_numpy(name: str, kind: Type, rng: Value, *args: Value) -> Value:
     returns = F64 if kind == FLOAT else I64
     return Value(kind, lambda site: sfc64.by_numpy(site, name, returns, *site.each([rng, *args])))
 
 
-def _numpys_gamma(rng: Any, shape: Any) -> Any:
-    return _by_numpy("standard_gamma", FLOAT, rng, shape)
-
-
-def _numpys_beta(rng: Any, a: Any, b: Any) -> Any:
-    return _by_numpy("beta", FLOAT, rng, a, b)
-
-
-@partial(form, checked=False)
-def _standard_gamma(rng: Any, shape: Any) -> Any:
-    """Marsaglia and Tsang's method. Inlined, it is what makes Thompson sampling fast."""
-    if shape <= 1:
-        return _numpys_gamma(rng, shape)
-    b = shape - 1 / 3
-    c = 1 / math.sqrt(9 * b)
-    while True:
-        x = rng.standard_normal()
-        v = 1 + c * x
-        if v > 0:
-            v, u = v * v * v, rng.random()
-            surely = u < 1 - 0.0331 * (x * x) * (x * x)
-            if surely or math.log(u) < 0.5 * x * x + b * (1 - v + math.log(v)):
-                return b * v
-
-
-@partial(form, checked=False)
-def _beta(rng: Any, a: Any, b: Any) -> Any:
-    if a <= 1 and b <= 1:
-        return _numpys_beta(rng, a, b)
-    first: Any = _standard_gamma(rng, a)
-    return first / (first + _standard_gamma(rng, b))
-
-
 def _draw(name: str, site: Site, rng: Code, *args: Code) -> Code:
     builder = site.builder
-    if name == "random":
-        return sfc64.as_fraction(site, sfc64.next_word(site, rng))
-    if name == "standard_normal":
-        return sfc64.standard_normal(site, rng)
-    if name == "normal":
-        return builder.fadd(args[0], builder.fmul(args[1], sfc64.standard_normal(site, rng)))
-    if name in ("beta", "standard_gamma"):
-        inlined = _beta if name == "beta" else _standard_gamma
-        return inlined(given(sfc64.RNG, rng), *(given(FLOAT, arg) for arg in args)).emit(site)
+    if name in _INLINED:
+        return _INLINED[name](site, rng, *args)
     if name == "uniform":
         site.require(builder.fcmp_ordered("<=", *args), "the bounds of uniform are out of order")
         args = args[0], builder.fsub(args[1], args[0])
