@@ -269,7 +269,10 @@ GIVES_UP = split(
 
 
 def test_where_python_would_differ_or_raise_the_code_gives_up_and_names_the_line():
-    lines = [f"if i == {case + 2}: return float({text})" for case, text in enumerate(GIVES_UP)]
+    # A newer Python would copy a shorter ending into both branches, where no int meets a float.
+    lines = [
+        f"if i == {case + 2}: return float({text}) + 0 + 0" for case, text in enumerate(GIVES_UP)
+    ]
     _, compiled = both_forms(*lines, "0.0")
     for case, text in enumerate(GIVES_UP):
         with pytest.raises((CannotCompileError, IndexError)):

@@ -225,7 +225,7 @@ def test_all_obstacles_are_named_at_once_each_at_its_line():
         "self.seen is a dict, which does not compile (mine.py, lines 11, 19)",
         "an f-string does not compile (mine.py, line 12)",
         "a generator does not compile, but a list comprehension does (mine.py, line 14)",
-        "try and with do not compile (mine.py, line 14)",
+        "try and with do not compile (mine.py, line 15)",
         "an array's dtype depends on whether a number is an int, so use float() (mine.py, line 19)",
     ]
 

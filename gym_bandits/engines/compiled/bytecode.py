@@ -31,8 +31,8 @@ def _name(step: dis.Instruction) -> str:
 
 
 def obstacles_in(body: FunctionType) -> Iterator[Obstacle]:
-    line = None
-    for step in () if reachable.is_ours(body) else reachable.instructions(body.__code__):
+    line, steps = None, [] if reachable.is_ours(body) else [*reachable.instructions(body.__code__)]
+    for step in reversed(steps):  # a step without a line belongs to the next
         line = (step.positions or dis.Positions()).lineno or line
         if step.opname == "STORE_DEREF" and step.argval in body.__code__.co_freevars:
             yield obstacle_in(body, line, "it sets a nonlocal variable")
@@ -41,11 +41,15 @@ def obstacles_in(body: FunctionType) -> Iterator[Obstacle]:
 
 
 def readable(body: FunctionType) -> FunctionType:
-    """Return a function that is never run, but in which Numba can look for more obstacles."""
-    steps = bytearray(body.__code__.co_code)
-    for step in dis.get_instructions(body):
+    """Return the function as Numba can read it, if only to look for more obstacles."""
+    code, steps = body.__code__, list(dis.get_instructions(body))
+    patched = bytearray(code.co_code)
+    for step in () if reachable.is_ours(body) else steps:
         if _name(step) in _READABLE:
             name, argument = _READABLE[_name(step)]
-            steps[step.offset : step.offset + 2] = dis.opmap[name], argument
-    code = body.__code__.replace(co_code=bytes(steps))
+            patched[step.offset : step.offset + 2] = dis.opmap[name], argument
+    # From Python 3.12 each comprehension has an error handler, which only tidies up.
+    has_try = any(step.opname == "PUSH_EXC_INFO" for step in steps)
+    handlers = code.co_exceptiontable if has_try else b""
+    code = code.replace(co_code=bytes(patched), co_exceptiontable=handlers)
     return FunctionType(code, body.__globals__, None, body.__defaults__, body.__closure__)

@@ -109,7 +109,7 @@ class Function:
             function=self, argument_kinds=argument_kinds, obstacles=obstacles
         )
         pipeline.state.metadata["unread_lines"] = {obstacle.line for obstacle in obstacles}
-        result = pipeline.compile_extra(bytecode.readable(self.body) if obstacles else self.body)
+        result = pipeline.compile_extra(bytecode.readable(self.body))
         piece.finalize()
         return result
 

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from numba import types
 from numba.core import ir, ir_utils
+from numba.np.numpy_support import as_dtype
 
 from gym_bandits.engines.compiled.lists import Origins, holding
 from gym_bandits.engines.compiled.refusing import (
@@ -129,7 +130,7 @@ class Flow:
             return kinds_of(value.value)
         if sources := self.lists.copied_by(value):
             for source in sources if isinstance(result, types.List) else ():
-                if getattr(self._type_of(source), "dtype", result.dtype) != result.dtype:
+                if getattr(self._type_of(source), "dtype", None) != result.dtype:
                     self._admit(source, result.dtype, _NONE)
             return _all(self.kinds.get(source.name, _NONE) for source in sources)
         if op == "call":
@@ -169,11 +170,13 @@ def _all(kinds: Iterable[Kinds]) -> Kinds:
 def _of_members(items: Value) -> Kinds:
     if isinstance(items.type, types.BaseTuple):
         return _all(items.kinds)
+    if isinstance(items.type, types.Array) and items.type.ndim == 1:
+        return frozenset({as_dtype(items.type.dtype).type})
     return frozenset({int}) if isinstance(items.type, types.RangeType) else items.kinds
 
 
 def _completed(kinds: Kinds, result: Type) -> Kinds:
-    """Give the usual kinds to members of which nothing is known, such as those of an array."""
+    """Give the usual kinds to members of which nothing is known."""
     if isinstance(kinds, tuple) and isinstance(plain(result), types.BaseTuple):
         return tuple(map(_completed, kinds, plain(result)))
     return kinds or usual_kinds(result)

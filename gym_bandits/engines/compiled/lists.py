@@ -17,6 +17,7 @@ from gym_bandits.engines.compiled.refusing import Refusal
 from gym_bandits.engines.compiled.values import (
     EXACT,
     I64,
+    UNKNOWN,
     WIDE,
     Callee,
     Code,
@@ -141,8 +142,9 @@ class Origins:
             result = self.results.get(name)
             if self._makes(name):
                 made_here.append(name)
-                held = (result.type if result else self.state.typemap[name]).dtype
-                if holding(held, dtype) != held:
+                made = result.type if result else self.state.typemap[name]
+                held = getattr(made, "dtype", dtype)  # Numba may have found none for a `[]`
+                if holding(held, dtype) != held or made == UNKNOWN != dtype:
                     self.too_narrow[name] = holding(self.too_narrow.get(name, held), dtype)
             elif result and result.widen:
                 result.widen(dtype, kinds)

@@ -94,7 +94,7 @@ def call_operations(state: Any) -> None:
         try:
             _resolve_global(function, function_ir, assign)
         except Refusal as refusal:
-            follows = state.metadata["unread_lines"] and _is_part_of_try(assign.value)
+            follows = state.metadata["unread_lines"] and _is_part_of_try(assign.value.value)
             loc = assign.loc
             assign.value = _unknown(loc) if follows else _refused(state, refusal.sentence(), loc)
     if not function.checked:
@@ -117,8 +117,7 @@ def call_operations(state: Any) -> None:
     _refresh(state)
 
 
-def _is_part_of_try(assigned: Any) -> bool:
-    value = assigned.value
+def _is_part_of_try(value: Any) -> bool:
     is_error = isinstance(value, type) and issubclass(value, BaseException)
     return is_error or any(value is helper for helper in vars(eh).values())
 
