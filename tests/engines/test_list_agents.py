@@ -93,6 +93,12 @@ class Softmax(Agent):
         q[action] += 0.1 * (1 - self.chances[action]) * (reward - q[action])
 
 
+class StartsAtRandom(TieBreaker):
+    def __init__(self, k, seed=None):
+        super().__init__(k, seed)
+        self.q = [self.rng.random() for _ in range(k)]
+
+
 class ByHand(Agent):
     def __init__(self, k, seed=None):
         super().__init__(k, seed)
@@ -116,7 +122,7 @@ class ByHand(Agent):
         self.tried[action] = True
 
 
-@pytest.mark.parametrize("agent", [UCB, TieBreaker, Thompson, Softmax, ByHand])
+@pytest.mark.parametrize("agent", [UCB, TieBreaker, Thompson, Softmax, StartsAtRandom, ByHand])
 def test_they_compile_and_agree_with_python(agent):
     assert_same_numbers(run(agent, engine="compiled"), run(agent, engine="python"))
 

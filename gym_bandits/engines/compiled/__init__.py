@@ -2,14 +2,14 @@
 
 Agents and reward models are ordinary classes. To run the loop on them at native speed:
 
-1. `translate` takes each object apart into the attributes and methods that the loop can reach,
-   and `state` gives Numba a type for `self`: a struct on the stack with those attributes.
+1. `translate` takes each object apart into the attributes and methods that the loop can reach by
+   `following` calls, and `state` gives Numba a type for `self`: a struct on the stack.
 2. `functions` compiles each method with Numba's parser and type inference, after `rewriting`.
    An object with any code of the user's in it is *checked*: every operator and call becomes one
    of `operations`, which mean what Python does or give up. `kinds` tells them what Python types
-   a number may have, and `lowering` generates their code.
+   a number may have, and collects the obstacles. `lowering` generates their code.
 3. `running` joins it all into one `kernel`, which LLVM improves as `optimising` says, and calls
-   that for a block of runs.
+   that for a block of runs. `disk` keeps the kernels of built-in agents.
 """
 
 from typing import TYPE_CHECKING, Any

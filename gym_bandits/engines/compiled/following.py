@@ -12,14 +12,11 @@ from numba import types
 from numba.extending import is_jitted
 
 from gym_bandits.engines import reachable
+from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.functions import Function
 from gym_bandits.engines.compiled.operations import arrays, table  # noqa: F401  # fills `known`
 from gym_bandits.engines.compiled.parents import without_super
-from gym_bandits.engines.compiled.values import (
-    Callee,
-    Value,
-    is_constant,
-)
+from gym_bandits.engines.compiled.values import Value, is_constant
 
 _SHARED: dict[Any, Callee] = {}
 _JITTED: dict[int, Any] = {}  # kept, so that no other function gets the same id

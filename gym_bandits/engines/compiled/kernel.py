@@ -12,10 +12,10 @@ import numba
 import numpy as np
 
 from gym_bandits.engines.compiled import disk, optimising, state
+from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.following import Code, digest
 from gym_bandits.engines.compiled.functions import Function, Pipeline
 from gym_bandits.engines.compiled.translate import Part
-from gym_bandits.engines.compiled.values import Callee
 from gym_bandits.engines.loop import run
 
 # `kernel_for` binds these.

@@ -12,6 +12,7 @@ from numba import types
 from numba.core import ir, ir_utils
 from numba.np.numpy_support import as_dtype
 
+from gym_bandits.engines.compiled.calls import CalleeType
 from gym_bandits.engines.compiled.lists import Origins, holding
 from gym_bandits.engines.compiled.refusing import (
     Obstacle,
@@ -22,7 +23,6 @@ from gym_bandits.engines.compiled.refusing import (
 )
 from gym_bandits.engines.compiled.values import (
     UNKNOWN,
-    CalleeType,
     Kinds,
     Type,
     Value,

@@ -10,8 +10,9 @@ from typing import Any
 from numba.extending import is_jitted
 
 from gym_bandits.engines.compiled import values
+from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.refusing import Refusal
-from gym_bandits.engines.compiled.values import Callee, Value
+from gym_bandits.engines.compiled.values import Value
 
 Operation = Callable[..., Value]
 

@@ -13,13 +13,13 @@ from numba.core import cgutils, ir, ir_utils
 from numba.core.registry import cpu_target
 from numba.cpython.listobj import ListInstance
 
+from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.refusing import Refusal
 from gym_bandits.engines.compiled.values import (
     EXACT,
     I64,
     UNKNOWN,
     WIDE,
-    Callee,
     Code,
     Kinds,
     Site,

@@ -6,6 +6,7 @@ from numba import types
 from numba.core.registry import cpu_target
 
 from gym_bandits.engines.compiled import known, lists
+from gym_bandits.engines.compiled.calls import called, numba_attribute, numba_method
 from gym_bandits.engines.compiled.refusing import Refusal, Unsupported
 from gym_bandits.engines.compiled.sfc64 import RNG
 from gym_bandits.engines.compiled.state import State, WidenedError
@@ -16,12 +17,9 @@ from gym_bandits.engines.compiled.values import (
     Site,
     Type,
     Value,
-    called,
     constant,
     joined,
     named,
-    numba_attribute,
-    numba_method,
     usual_kinds,
 )
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from bandit_common.errors import CannotCompileError
 from gym_bandits.engines.compiled import sfc64
+from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.following import Code
 from gym_bandits.engines.compiled.kernel import entry_point
-from gym_bandits.engines.compiled.values import Callee, Value
+from gym_bandits.engines.compiled.values import Value
 
 _DRAWS = 2_000  # enough to visit every layer of the ziggurat
 

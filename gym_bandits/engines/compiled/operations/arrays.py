@@ -6,6 +6,7 @@ import numpy as np
 from numba import types
 from numba.np.numpy_support import from_dtype
 
+from gym_bandits.engines.compiled.calls import numba_method
 from gym_bandits.engines.compiled.operations import blocks, forms, scalars
 from gym_bandits.engines.compiled.operations.blocks import (
     block_of,
@@ -32,7 +33,6 @@ from gym_bandits.engines.compiled.values import (
     flat,
     is_number,
     listed,
-    numba_method,
     tuple_of,
 )
 

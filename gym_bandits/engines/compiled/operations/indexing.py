@@ -8,6 +8,7 @@ import numpy as np
 from numba import types
 
 from gym_bandits.engines.compiled import lists
+from gym_bandits.engines.compiled.calls import by_numba
 from gym_bandits.engines.compiled.operations import blocks, scalars
 from gym_bandits.engines.compiled.operations.arrays import (
     as_array,
@@ -33,7 +34,6 @@ from gym_bandits.engines.compiled.values import (
     Code,
     Site,
     Value,
-    by_numba,
     constant,
     is_number,
     joined,

@@ -10,6 +10,7 @@ from numba import types
 from numba.core import cgutils
 
 from gym_bandits.engines.compiled import sfc64
+from gym_bandits.engines.compiled.calls import by_numba
 from gym_bandits.engines.compiled.operations import (
     arrays,
     blocks,
@@ -33,7 +34,6 @@ from gym_bandits.engines.compiled.values import (
     Type,
     Value,
     absent,
-    by_numba,
     constant,
     discarded,
 )

@@ -11,6 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.np.numpy_support import as_dtype
 
+from gym_bandits.engines.compiled.calls import by_numba
 from gym_bandits.engines.compiled.refusing import Refusal
 from gym_bandits.engines.compiled.values import (
     BOOL,
@@ -25,7 +26,6 @@ from gym_bandits.engines.compiled.values import (
     Site,
     Type,
     Value,
-    by_numba,
     given,
     is_number,
     listed,

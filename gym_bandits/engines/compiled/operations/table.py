@@ -13,6 +13,7 @@ from numba import types
 from numba.np.numpy_support import from_dtype
 
 from gym_bandits.engines.compiled import known, lists, sfc64, values
+from gym_bandits.engines.compiled.calls import by_numba
 from gym_bandits.engines.compiled.known import Operation
 from gym_bandits.engines.compiled.operations import (
     arrays,
@@ -31,7 +32,6 @@ from gym_bandits.engines.compiled.values import (
     FLOAT,
     INT,
     Value,
-    by_numba,
     constant,
     discarded,
     is_number,
