@@ -13,12 +13,13 @@ from numba.core import cgutils, ir, ir_utils
 from numba.core.registry import cpu_target
 from numba.cpython.listobj import ListInstance
 
+from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.refusing import Refusal
 from gym_bandits.engines.compiled.values import (
     EXACT,
     I64,
+    UNKNOWN,
     WIDE,
-    Callee,
     Code,
     Kinds,
     Site,
@@ -141,8 +142,9 @@ class Origins:
             result = self.results.get(name)
             if self._makes(name):
                 made_here.append(name)
-                held = (result.type if result else self.state.typemap[name]).dtype
-                if holding(held, dtype) != held:
+                made = result.type if result else self.state.typemap[name]
+                held = getattr(made, "dtype", dtype)  # Numba may have found none for a `[]`
+                if holding(held, dtype) != held or made == UNKNOWN != dtype:
                     self.too_narrow[name] = holding(self.too_narrow.get(name, held), dtype)
             elif result and result.widen:
                 result.widen(dtype, kinds)

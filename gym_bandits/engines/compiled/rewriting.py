@@ -17,9 +17,10 @@ from numba.core.utils import OPERATORS_TO_BUILTINS
 from bandit_common.errors import CannotCompileError
 from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled import bytecode, known, members
+from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.refusing import Refusal, obstacle_in
 from gym_bandits.engines.compiled.state import State
-from gym_bandits.engines.compiled.values import UNKNOWN, Callee, Code, Site, Value
+from gym_bandits.engines.compiled.values import UNKNOWN, Code, Site, Value
 
 _EXPRESSIONS = {"build_map": "a dict", "build_set": "a set", "make_function": "a lambda"}
 _LEFT_TO_NUMBA = {"getiter", "iternext", "pair_first", "pair_second", "exhaust_iter", "cast"}
@@ -94,7 +95,7 @@ def call_operations(state: Any) -> None:
         try:
             _resolve_global(function, function_ir, assign)
         except Refusal as refusal:
-            follows = state.metadata["unread_lines"] and _is_part_of_try(assign.value)
+            follows = state.metadata["unread_lines"] and _is_part_of_try(assign.value.value)
             loc = assign.loc
             assign.value = _unknown(loc) if follows else _refused(state, refusal.sentence(), loc)
     if not function.checked:
@@ -117,8 +118,7 @@ def call_operations(state: Any) -> None:
     _refresh(state)
 
 
-def _is_part_of_try(assigned: Any) -> bool:
-    value = assigned.value
+def _is_part_of_try(value: Any) -> bool:
     is_error = isinstance(value, type) and issubclass(value, BaseException)
     return is_error or any(value is helper for helper in vars(eh).values())
 

@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.engines import reachable
+from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.functions import Function
-from gym_bandits.engines.compiled.values import Callee, Value
+from gym_bandits.engines.compiled.values import Value
 
 
-def form(body: Any, checked: bool = True) -> Callable[..., Value]:
-    return Function(body, checked, _resolve)
+def form(body: Any) -> Callable[..., Value]:
+    return Function(body, True, _resolve)
 
 
 def _resolve(value: Any) -> Any:
