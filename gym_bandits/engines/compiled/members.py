@@ -9,7 +9,7 @@ from numba.core.registry import cpu_target
 
 from gym_bandits.engines.compiled import known, lists
 from gym_bandits.engines.compiled.refusing import Refusal, Unsupported
-from gym_bandits.engines.compiled.sfc64 import RNG
+from gym_bandits.engines.compiled.sfc64 import Rng
 from gym_bandits.engines.compiled.state import State, WidenedError
 from gym_bandits.engines.compiled.values import (
     INT,
@@ -72,7 +72,7 @@ def method(checked: bool, name: str, owner: Value, /, *args: Value, **keywords: 
         return called(f"self.{name}", partial(kind.methods[name], owner), args, keywords)
     if name == "item" and isinstance(kind, types.Array) and kind.ndim == len(args) == 1:
         return _item(checked, owner, args[0])
-    if kind != RNG and not checked:
+    if not (isinstance(kind, Rng) or checked):
         return numba_method(name, owner, *args)
     methods = known.METHODS.get(type(kind), {})
     if name not in methods:

@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import models, register_model
 from numba.np.random._constants import ki_double, wi_double
 
+from gym_bandits.engines.compiled import pcg64
 from gym_bandits.engines.compiled.values import F64, I64, POINTER, Code, Site, Value
 from gym_bandits.engines.streams import Seeds
 
@@ -33,6 +34,17 @@ RNG = Rng()
 register_model(Rng)(lambda manager, kind: models.PrimitiveModel(manager, kind, _STATE.as_pointer()))
 
 
+class PcgRng(Rng):
+    def __init__(self) -> None:
+        types.Type.__init__(self, "Generator(PCG64)")
+
+
+PCG = PcgRng()
+register_model(PcgRng)(
+    lambda manager, t: models.PrimitiveModel(manager, t, pcg64.STATE.as_pointer())
+)
+
+
 def link_to_numpy(samplers: Iterable[str]) -> None:
     """Give NumPy's C functions names, by which code from the disk cache finds them too."""
     library = ctypes.CDLL(np.random._generator.__file__)
@@ -46,6 +58,12 @@ def words_of(rng: np.random.Generator) -> Seeds:
     state: Any = rng.bit_generator.state
     spare = state["uinteger"] << 32 | state["has_uint32"]
     return np.append(state["state"]["state"], np.array([spare, 0], np.uint64))
+
+
+def set_words(rng: np.random.Generator, words: Seeds) -> None:
+    spare, has_spare = divmod(int(words[4]), 2**32)
+    rest = {"state": {"state": words[:4]}, "has_uint32": has_spare, "uinteger": spare}
+    rng.bit_generator.state = {**rng.bit_generator.state, **rest}
 
 
 def stream(site: Site, seeds: Value, row: int) -> Code:
@@ -65,11 +83,15 @@ def last_leader(site: Site, rng: Code) -> Code:
 
 
 def upcoming(site: Site, rng: Code) -> Code:
+    if pcg64.is_one(rng):
+        return pcg64.next_word(site.builder, site.on_stack(site.builder.load(rng)))
     a, b, _, counter = map(site.builder.load, _words(site, rng))
     return site.builder.add(site.builder.add(a, b), counter)
 
 
 def next_word(site: Site, rng: Code) -> Code:
+    if pcg64.is_one(rng):
+        return pcg64.next_word(site.builder, rng)
     builder, words, drawn = site.builder, _words(site, rng), upcoming(site, rng)
     _, b, c, counter = map(builder.load, words)
     rotated = builder.or_(builder.shl(c, I64(24)), builder.lshr(c, I64(40)))
@@ -91,7 +113,10 @@ def by_numpy(site: Site, name: str, returns: Any, rng: Code, *args: Code) -> Cod
     state = site.on_stack(builder.load(rng))
     kind = ir.FunctionType(I64, [POINTER])
     steps = [
-        cgutils.get_or_insert_function(builder.module, kind, f"gym_bandits_{n}") for n in _NEXT
+        pcg64.callback(builder.module, name)
+        if pcg64.is_one(rng)
+        else cgutils.get_or_insert_function(builder.module, kind, f"gym_bandits_{name}")
+        for name in _NEXT
     ]
     bitgen = site.on_stack(cgutils.make_anonymous_struct(builder, [state, *steps]))
     drawn = site.call(f"gym_bandits_{name}", returns, bitgen, *args)

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from gym_bandits.engines.compiled import sfc64
+from gym_bandits.engines.compiled import pcg64, sfc64
 from gym_bandits.engines.compiled.operations import arrays, blocks, forms, indexing, leader, scalars
 from gym_bandits.engines.compiled.operations.blocks import block_of, each, filled, ndim
 from gym_bandits.engines.compiled.operations.forms import form
@@ -113,7 +113,7 @@ def _draw(name: str, site: Site, rng: Code, *args: Code) -> Code:
         return sfc64.standard_normal(site, rng)
     if name == "normal":
         return builder.fadd(args[0], builder.fmul(args[1], sfc64.standard_normal(site, rng)))
-    if name in ("beta", "standard_gamma"):
+    if name in ("beta", "standard_gamma") and not pcg64.is_one(rng):
         inlined = _beta if name == "beta" else _standard_gamma
         return inlined(given(sfc64.RNG, rng), *(given(FLOAT, arg) for arg in args)).emit(site)
     if name == "uniform":

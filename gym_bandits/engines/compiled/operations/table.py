@@ -292,3 +292,4 @@ known.FUNCTIONS.update({id(f): op for f, op in (_PYTHONS | _NUMPYS | _UFUNCS).it
 known.METHODS[types.Array] = _ARRAY_METHODS
 known.METHODS[types.List] = {"index": forms.index, "count": forms.count, "copy": _list}
 known.METHODS[sfc64.Rng] = sampling.METHODS
+known.METHODS[sfc64.PcgRng] = {n: m for n, m in sampling.METHODS.items() if n[0] != "_"}
