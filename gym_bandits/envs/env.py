@@ -87,6 +87,7 @@ class BanditEnv(gym.Env[Observation, Any]):
         self.reach = trial.reach if trial else None
         self._settings = assembly.model_arguments(model).keys() - (trial.assigned if trial else ())
         self.kind = kind = arms.problem_kind()
+        self.metadata = self.metadata | {"has_contexts": kind.has_contexts}  # for wrappers
         self.action_space = kind.action_space()
         low, high = arms.context_range if isinstance(arms, ContextualArms) else (0, 1)
         self.observation_space = gym.spaces.Box(low, high, kind.shape, np.float32)
