@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from gym_bandits.engines.learners.learner import Learner
     from gym_bandits.engines.learners.sb3 import SB3Learner
     from gym_bandits.engines.learners.sb3_presets import sb3_preset
+    from gym_bandits.engines.vector import BanditVectorEnv
     from gym_bandits.envs.builders import env_from_distributions, env_from_labels
     from gym_bandits.experiments.comparison import compare
     from gym_bandits.experiments.identification import identify
@@ -43,6 +44,7 @@ __all__ = [
     "AgentResult",
     "Arms",
     "BanditEnv",
+    "BanditVectorEnv",
     "CascadeArms",
     "ContextualArms",
     "FeatureArms",
@@ -77,6 +79,7 @@ __all__ = [
 
 _HOMES = {
     "AgentResult": "results.result",
+    "BanditVectorEnv": "engines.vector",
     "Identification": "results.identification",
     "Learner": "engines.learners.learner",
     "Result": "results.result",

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from bandit_common import checks
 from gym_bandits.envs.contextual import LARGEST_FEATURE
 from gym_bandits.envs.sharing import Shared
-from gym_bandits.envs.table import ENTRY_POINT
+from gym_bandits.envs.table import ENTRY_POINT, VECTOR_ENTRY_POINT
 
 _NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float", "decimal", "empty")
 
@@ -31,8 +31,7 @@ def env_from_distributions(
     if not isinstance(distributions, Iterable) or not (listed := Shared(distributions)):
         raise ValueError(f"distributions must be a list, one for each arm, not {distributions!r}")
     kwargs = {"model": "distribution", "distributions": listed, "arm_names": arm_names}
-    spec = EnvSpec("BanditFromDistributions-v0", ENTRY_POINT, max_episode_steps=1000, kwargs=kwargs)
-    return gym.make(spec, render_mode=render_mode)
+    return gym.make(_spec("BanditFromDistributions-v0", 1000, kwargs), render_mode=render_mode)
 
 
 def env_from_labels(X: Any, y: Any, *, render_mode: str | None = None) -> gym.Env[Any, Any]:
@@ -58,8 +57,14 @@ def env_from_labels(X: Any, y: Any, *, render_mode: str | None = None) -> gym.En
         raise ValueError(f"X has {len(features):,} rows, but y has {len(arms):,} labels")
     data = Shared((features, arms))
     kwargs = {"model": "labelled", "k": len(names), "data": data, "arm_names": names}
-    spec = EnvSpec("BanditFromLabels-v0", ENTRY_POINT, max_episode_steps=len(arms), kwargs=kwargs)
-    return gym.make(spec, render_mode=render_mode)
+    return gym.make(_spec("BanditFromLabels-v0", len(arms), kwargs), render_mode=render_mode)
+
+
+def _spec(name: str, steps: int, kwargs: dict[str, Any]) -> EnvSpec:
+    vector = VECTOR_ENTRY_POINT
+    return EnvSpec(
+        name, ENTRY_POINT, max_episode_steps=steps, kwargs=kwargs, vector_entry_point=vector
+    )
 
 
 def _features(X: Any) -> NDArray[np.float32]:

@@ -11,6 +11,7 @@ from bandit_common.arrays import Floats
 from gym_bandits.envs.env import BanditEnv
 
 ID, ENTRY_POINT = "BanditFromData-v0", "gym_bandits.envs.from_table:make"
+VECTOR_ENTRY_POINT = "gym_bandits.engines.vector:TableVectorEnv"
 
 
 def packed(numbers: Floats) -> str:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 ENTRY_POINT = "gym_bandits.envs.env:BanditEnv"
+VECTOR_ENTRY_POINT = "gym_bandits.engines.vector:BanditVectorEnv"
 
 
 class Row(NamedTuple):
@@ -54,7 +55,12 @@ ENVIRONMENTS = {
 
 
 def register() -> None:
-    # No vector_entry_point: with one, make_vec(wrappers=...) raises.
     for env_id, row in ENVIRONMENTS.items():
         kwargs = {"model": row.model, "single_pull": row.time_limit is None, **row.arguments}
-        gym.register(env_id, ENTRY_POINT, max_episode_steps=row.time_limit, kwargs=kwargs)
+        gym.register(
+            env_id,
+            ENTRY_POINT,
+            vector_entry_point=VECTOR_ENTRY_POINT,
+            max_episode_steps=row.time_limit,
+            kwargs=kwargs,
+        )

@@ -119,4 +119,5 @@ def env_from_data(
     steps = min(int(table.trials.sum()), checks.MAX_STEPS)
     del table, beliefs, outcomes  # the model is about to copy the rewards
     spec = EnvSpec(from_table.ID, from_table.ENTRY_POINT, max_episode_steps=steps, kwargs=kwargs)
+    spec.vector_entry_point = from_table.VECTOR_ENTRY_POINT
     return gym.make(spec, render_mode=render_mode)

@@ -10,8 +10,12 @@ Agents and reward models are ordinary classes. To run the loop on them at native
    a number may have, and `lowering` generates their code.
 3. `running` joins it all into one `kernel`, which LLVM improves as `optimising` says, and calls
    that for a block of runs.
+
+For a vector environment, `stack` makes another kernel from the same parts, and `copies` calls it.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +23,7 @@ import numpy as np
 from bandit_common.errors import CannotCompileError
 
 if TYPE_CHECKING:
+    from gym_bandits.engines.compiled.copies import CompiledCopies
     from gym_bandits.engines.compiled.running import Simulation
 
 # Before 2.3, NumPy takes ways of its own to some squares and long sums, which round otherwise.
@@ -32,9 +37,22 @@ def agree(plain: Any, compiled: Any) -> bool:
 
 def simulation(starts: Any, problem: Any, kind: Any, feedback: Any, tracker: Any) -> "Simulation":
     """Compile the loop for these five, or raise `CannotCompileError`."""
-    try:
+    with _starting():
         from gym_bandits.engines.compiled.running import Simulation
+    return Simulation(starts, problem, kind, feedback, tracker)
+
+
+def copies_of(single: Any, n: int) -> "CompiledCopies":
+    """Compile `n` copies of a `BanditEnv`, or raise `CannotCompileError`."""
+    with _starting():
+        from gym_bandits.engines.compiled.copies import CompiledCopies
+    return CompiledCopies(single, n)
+
+
+@contextmanager
+def _starting() -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # we use Numba's internals, which a new release may move
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         raise CannotCompileError(f"the compiled engine cannot start: {cause}") from error
-    return Simulation(starts, problem, kind, feedback, tracker)

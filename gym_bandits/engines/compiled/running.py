@@ -51,7 +51,7 @@ class Simulation:
         first, second, self._starts_vary = _two_starts(starts.agent, self._new_agent)
         feedback = copy.copy(feedback)
         feedback.rng = np.random.default_rng(0)
-        with _one_line():
+        with one_line():
             _refuse_overrides(first)
             check_samplers()
             tracked = Part(tracker, kernel.loop_code().names, {}, varies=True)
@@ -173,7 +173,7 @@ def _refuse_overrides(agent: Agent) -> None:
 
 
 @contextlib.contextmanager
-def _one_line() -> Iterator[None]:
+def one_line() -> Iterator[None]:
     with global_compiler_lock, warnings.catch_warnings():
         warnings.simplefilter("ignore", numba.NumbaWarning)
         try:
