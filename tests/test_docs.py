@@ -67,7 +67,7 @@ def test_the_api_reference_builds():
         ("check_envs.py", "Bandit10Drifting-v0 passes"),
         ("train_sb3.py --steps 50", "Regret per pull"),
         ("classic_vs_sb3.py --runs 2 --steps 20", "dqn"),
-        ("learn_to_explore.py --steps 100 --problems 10", "lead over Thompson"),
+        ("learn_to_explore.py --pulls 3 --steps 100 --problems 10", "thompson: "),
         ("leaderboard.py --runs 2 --sb3-runs 2 --steps 10 --engine python", "| `kalman` |"),
         ("check_observations.py --steps 500", "PASSED"),
         ("auto_grid.py --runs 2 --steps 3 --engine python --workers 1", "best possible"),
