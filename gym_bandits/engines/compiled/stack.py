@@ -14,6 +14,7 @@ from numba.np.numpy_support import as_dtype
 
 from bandit_common.errors import CannotCompileError
 from gym_bandits.engines.compiled import kernel, lists, sfc64, state, watching
+from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.following import Code as Calls
 from gym_bandits.engines.compiled.refusing import Refusal
 from gym_bandits.engines.compiled.running import one_line
@@ -22,7 +23,6 @@ from gym_bandits.engines.compiled.state import State, WidenedError
 from gym_bandits.engines.compiled.translate import Part
 from gym_bandits.engines.compiled.values import (
     I64,
-    Callee,
     Code,
     Kinds,
     Site,
