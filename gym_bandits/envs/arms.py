@@ -63,6 +63,7 @@ class Arms:
     noise: np.random.Generator
     context_rng: np.random.Generator
 
+    _only_sampler: str | None = None  # of which a built-in `pull` draws one number, and no more
     _asked: tuple[int | None, ArrayLike | None] = (None, None)  # while a user's model is built
 
     def __init__(self, k: int | None = None, means: ArrayLike | None = None) -> None:

@@ -1,7 +1,7 @@
 """The Gymnasium shell around every reward model."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bandit_common import checks
 from gym_bandits.envs import assembly, own_model, rendering
+from gym_bandits.envs.ahead import DrawnAhead
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.contextual import ContextualArms
 from gym_bandits.envs.older_ids import chances_and_payouts
@@ -19,6 +20,7 @@ Observation = NDArray[np.float32]
 
 # Apart from the noise and from agents, whatever their seeds.
 _PROBLEM_STREAM, _CONTEXT_STREAM = (2,), (7,)
+_BLOCK = 256  # steps whose observations and noise are made at once
 
 
 def problem_generator(seed: int) -> np.random.Generator:
@@ -94,6 +96,8 @@ class BanditEnv(gym.Env[Observation, Any]):
         self._rounds_differ = kind.has_contexts or kind.masks
         self._is_plain = kind.has_one_best_arm
         self._fresh = copy.deepcopy(arms)
+        self._sampler = None if trial else arms._only_sampler
+        self._ahead, self._noise_is_shared = DrawnAhead(), False
         self._pinned = False
         self._pinned_streams: tuple[np.random.Generator, ...] = ()
         self._context_rng = _generator(self.np_random_seed, _CONTEXT_STREAM)
@@ -118,12 +122,27 @@ class BanditEnv(gym.Env[Observation, Any]):
     @property
     def np_random(self) -> np.random.Generator:
         """The generator of the noise."""
-        return super().np_random
+        self._noise_is_shared = True
+        return self._noise()
 
     @np_random.setter
     def np_random(self, value: np.random.Generator) -> None:
         self._np_random = self.arms.noise = value
-        self._np_random_seed = -1
+        self._np_random_seed, self._noise_is_shared = -1, True
+        self._ahead.put_back()
+
+    def _noise(self) -> np.random.Generator:
+        self._ahead.put_back()
+        self.arms.noise = super().np_random
+        return self.arms.noise
+
+    def _start_block(self) -> Observation:
+        """Return the first of new observations. Draw ahead unless others may use the generator."""
+        if self._sampler and not self._noise_is_shared:
+            self._ahead.draw(self._noise(), self._sampler, _BLOCK)
+            self.arms.noise = self._ahead  # type: ignore[assignment]
+        self._observations = iter(np.ones((_BLOCK, 1), np.float32))
+        return next(self._observations)
 
     def fresh_arms(self) -> Arms:
         """Return a copy of the reward model as its `__init__` left it, with spare generators."""
@@ -145,10 +164,11 @@ class BanditEnv(gym.Env[Observation, Any]):
         """Go to step 0 of the problem that `rng` draws."""
         self._keep_edits()
         copy_state(self._fresh, self.arms, {})
-        self.arms.rng, self.arms.noise = rng, self.np_random
+        self.arms.rng, self.arms.noise = rng, self._noise()
         self.arms.context_rng = self._context_rng
         self.arms.start()
         self._pulls = [0] * self.k
+        self._observations: Iterator[Observation] = iter(())
         self._next_round()
         self._at_start = dict(vars(self.arms))
 
@@ -190,10 +210,11 @@ class BanditEnv(gym.Env[Observation, Any]):
             self.start_problem(problem)
         elif not self._pinned:
             super().reset(seed=seed)
+            self._noise_is_shared &= seed is None
             if seed is not None and self._rounds_differ:
                 self._context_rng = _generator(seed, _CONTEXT_STREAM)
             if self.resample:
-                self.start_problem(problem_generator(int(self.np_random.integers(2**63))))
+                self.start_problem(problem_generator(int(self._noise().integers(2**63))))
             elif seed is not None:
                 # Only when seeded: rewinding at an auto-reset would hide a jump in drifting means.
                 self.start_problem(problem_generator(self.problem_seed))
@@ -209,10 +230,11 @@ class BanditEnv(gym.Env[Observation, Any]):
             return self._step_of_any_kind(self.kind.checked(action))
         if type(action) is not int or not 0 <= action < self.k:
             action = self.kind.checked(action)
+        if (obs := next(self._observations, None)) is None:
+            obs = self._start_block()
         self._pulls[action] += 1
         reward, regret = self.arms.step(action)
-        info = {"regret": regret, "optimal": regret == 0.0}
-        return self._observation.copy(), reward, self.single_pull, False, info
+        return obs, reward, self.single_pull, False, {"regret": regret, "optimal": not regret}
 
     def _step_of_any_kind(
         self, action: Any

@@ -68,13 +68,16 @@ def argmax(scores: Floats, rng: np.random.Generator) -> int:
     if type(scores) is not np.ndarray:
         scores = np.asarray(scores)
     first = int(scores.argmax())
-    best = scores.item(first)
+    if len(scores) <= _FEW:
+        listed = scores.tolist()
+        best = listed[first]
+        is_alone = listed.count(best) == 1
+    else:
+        best = scores.item(first)
+        is_alone = first + int(scores[::-1].argmax()) == len(scores) - 1
     if best != best:
         raise ValueError("an arm's score is NaN")
-    if len(scores) <= _FEW:
-        if scores.tolist().count(best) == 1:
-            return first
-    elif first + int(scores[::-1].argmax()) == len(scores) - 1:
+    if is_alone:
         return first
     tied = (scores == best).nonzero()[0]
     return int(tied[random_below(len(tied), rng)])

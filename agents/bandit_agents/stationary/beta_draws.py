@@ -7,7 +7,7 @@ gives, which makes the block a part of the random stream: it is stored with the 
 """
 
 from types import MethodType
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -48,8 +48,10 @@ class BetaDraws(BetaPosterior):
         self._stale_count = 0
 
     def update(self, action: int, reward: float) -> None:
-        BetaPosterior.update(self, action, reward)
-        self._note_change(action)
+        self.alpha[action] = self._seen_alpha[action] = self.alpha.item(action) + reward
+        self.beta[action] = self._seen_beta[action] = self.beta.item(action) + (1 - reward)
+        if not self._is_stale[action]:
+            self._note_change(action)
 
     @shortcut_for("update", "observe")
     def _learn_in_bulk(self, actions: Ints, rewards: Floats) -> bool:
@@ -59,27 +61,31 @@ class BetaDraws(BetaPosterior):
             self._note_change(arm)
         return True
 
-    def posterior_draws(self) -> Floats:
+    def index(self, arm: int) -> float:
+        return float(self.rng.beta(self.alpha[arm], self.beta[arm]))
+
+    @shortcut_for("index")
+    def _arm_scores(self, x: Any) -> Floats:
         """Return one draw from each arm's posterior."""
-        if not (equal(self.alpha, self._seen_alpha) and equal(self.beta, self._seen_beta)):
+        alpha, beta, rng = self.alpha, self.beta, self.rng
+        if not (equal(alpha, self._seen_alpha) and equal(beta, self._seen_beta)):
             for arm in range(self.k):
                 a, b = self._seen_alpha[arm], self._seen_beta[arm]
-                if self.alpha[arm] != a or self.beta[arm] != b:
+                if alpha[arm] != a or beta[arm] != b:
                     self._note_change(arm)
         if self._rows_left == 0:
-            _fill(self._ahead, self.alpha, self.beta, self.rng)
+            _fill(self._ahead, alpha, beta, rng)
             self._rows_left, self._stale_count = len(self._ahead), 0
             self._is_stale.fill(False)
         self._rows_left -= 1
         draws: Floats = self._ahead[self._rows_left]
-        alpha, beta, rng = self.alpha, self.beta, self.rng
         for arm in first_few(self._stale, self._stale_count):
             draws[arm] = rng.beta(alpha.item(arm), beta.item(arm))
         return draws
 
     def _note_change(self, arm: int) -> None:
         self._seen_alpha[arm], self._seen_beta[arm] = self.alpha.item(arm), self.beta.item(arm)
-        if not self._is_stale.item(arm):
+        if not self._is_stale[arm]:
             self._is_stale[arm] = True
             self._stale[self._stale_count] = arm
             self._stale_count += 1

@@ -23,13 +23,6 @@ class BetaThompson(BetaDraws):
     ([2.0, 1.0], [1.0, 1.0])
     """
 
-    def index(self, arm: int) -> float:
-        return float(self.rng.beta(self.alpha[arm], self.beta[arm]))
-
-    @shortcut_for("index")
-    def _arm_scores(self, x: Any) -> Floats:
-        return self.posterior_draws()
-
     @shortcut_for("index", "choose", "act")
     def _arm_chances(self, x: Any) -> Floats:
         return among(self.available, chance_of_highest_beta, self.alpha, self.beta)
