@@ -45,6 +45,7 @@ if sys.argv[1:] == ["--river-textbook"]:  # in a process of its own, which loads
 
 import gymnasium as gym  # noqa: E402
 import numpy as np  # noqa: E402
+import numpy_loops  # noqa: E402
 import pymab  # noqa: E402
 
 import gym_bandits  # noqa: E402
@@ -157,7 +158,7 @@ def single_steps(n: int = 10_000) -> None:
         row(
             f"`{name}`, act + observe",
             *(f"{t:.1f}" for t in (own, *peers)),
-            f"{own / min(peers):.2f}",
+            f"{min(peers) / own:.2f}",
         )
 
     def env_loop(env: gym.Env) -> None:
@@ -172,7 +173,7 @@ def single_steps(n: int = 10_000) -> None:
     own, peer = (
         1e6 * t / n for t in best_times(*(partial(env_loop, env) for env in envs), repeats=20)
     )
-    row("`step` through `gym.make`", f"{own:.1f}", f"{peer:.1f}", "", f"{own / peer:.2f}")
+    row("`step` through `gym.make`", f"{own:.2f}", f"{peer:.2f}", "", f"{peer / own:.2f}")
 
 
 def scaling() -> None:
@@ -277,6 +278,36 @@ def engines() -> None:
         row(name, rounded(fast), rounded(plain), rounded(fast / plain))
 
 
+def on_problem(env: str, agent: str, runs: int, **arguments) -> Callable:
+    options = {"runs": runs, "steps": 2_000, "env_kwargs": arguments, "workers": 1}
+    return partial(gym_bandits.compare, f"Bandit10{env}-v0", [agent], engine="compiled", **options)
+
+
+def kinds() -> None:
+    row = table("steps a second, one thread", "ours", "NumPy loop", "× NumPy")
+    slates, drift = numpy_loops.thompson_on_slates, {"drift_std": 0.01}
+    for env, agent, arguments, loop in [
+        ("Slate", "thompson", {}, slates),
+        ("Cascade", "thompson", {}, partial(slates, cascade=True)),
+        ("Features", "linucb:intercept=false", {}, numpy_loops.linucb_on_features),
+        ("Linear", "linucb:intercept=false,discount=0.995", drift, numpy_loops.discounted_linucb),
+    ]:
+        works = on_problem(env, agent, 100, **arguments), partial(loop, 2_000)
+        own, plain = np.array([100, 1]) * 2_000 / best_times(*works)
+        row(f"{env}, `{agent}`", rounded(own), rounded(plain), rounded(own / plain))
+    row = table("× the time of a plain Bernoulli step", "with a mask", "slate of 3", "cascade of 3")
+    for agent in ("epsilon-greedy", "ucb1", "thompson"):
+        envs = "Bernoulli", "Sleeping", "Slate", "Cascade"
+        plain, *others = best_times(*(on_problem(env, agent, 400) for env in envs))
+        row(f"`{agent}`", *(f"{seconds / plain:.1f}" for seconds in others))
+    row = table("`fit` of a million rows", "seconds")
+    rng = np.random.default_rng(0)
+    log = rng.integers(10, size=1_000_000), rng.random(1_000_000) < 0.1
+    for agent in ("epsilon-greedy", "ucb1", "thompson", "auto"):
+        fit = partial(make_agent(agent, 10, rewards="bernoulli").fit, *log)
+        row(f"`{agent}`", f"{best_times(fit, repeats=2)[0]:.1f}")
+
+
 class Poisson(gym_bandits.Arms):
     def draw_mean(self, arm: int) -> float:
         return 5 * self.rng.random()
@@ -310,9 +341,9 @@ def vector() -> None:
 
     own = {"kwargs": {"model": Poisson}, "vector_entry_point": gym_bandits.BanditVectorEnv}
     gym.register("Poisson-v0", gym_bandits.BanditEnv, max_episode_steps=1_000, **own)
-    kinds = "", "Bernoulli", "Drifting", "Sleeping", "Slate", "Cascade", "Duelling"
-    kinds += "Linear", "Logistic", "Segments", "Features"
-    cases = [(f"Bandit10{kind}-v0", {}) for kind in kinds]
+    names = "", "Bernoulli", "Drifting", "Sleeping", "Slate", "Cascade", "Duelling"
+    names += "Linear", "Logistic", "Segments", "Features"
+    cases = [(f"Bandit10{name}-v0", {}) for name in names]
     cases += [("Bandit10Linear-v0", {"drift_std": 0.01}), ("BanditWheel-v0", {})]
     cases += [("Bandit10-v0", {"resample": True, "max_episode_steps": 100})]
     cases += [("Poisson-v0", {}), ("CartPole-v1", {})]
@@ -423,7 +454,7 @@ def whole_processes(folder: str) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         parts = {"throughput": throughput, "steps": single_steps, "scaling": scaling}
-        parts |= {"contexts": contexts, "engines": engines, "vector": vector}
+        parts |= {"contexts": contexts, "engines": engines, "kinds": kinds, "vector": vector}
         parts |= {"c": partial(beside_c, scratch), "processes": partial(whole_processes, scratch)}
         for part in sys.argv[1:] or parts:
             parts[part]()

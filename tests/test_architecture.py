@@ -1,6 +1,10 @@
 import ast
+import graphlib
+import re
 import subprocess
 import sys
+import tomllib
+from importlib.metadata import packages_distributions
 
 import pytest
 from support import ROOT
@@ -24,8 +28,15 @@ FOLDERS = {"bandit_common": "agents", "bandit_agents": "agents"}
 HEAVY = {"torch", "numba", "matplotlib", "pandas", "scipy"}
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+MODULES = {
+    ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__"): path
+    for root, folder in ((ROOT, "gym_bandits"), (ROOT / "agents", "."))
+    for path in (root / folder).rglob("*.py")
+}
+
+
+def imports(path, nodes=ast.walk):
+    for node in nodes(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -46,6 +57,29 @@ def test_imports_point_one_way(layer):
                 name,
             )
             assert target != "numba" or "compiled" in path.parts[-3:], (path, name)
+
+
+def test_no_modules_import_each_other():
+    def module_of(name):
+        return name if name in MODULES else name.rpartition(".")[0]
+
+    needs = {
+        module: {module_of(name) for name in imports(path, ast.iter_child_nodes)} - {module}
+        for module, path in MODULES.items()
+    }
+    order = list(graphlib.TopologicalSorter(needs).static_order())  # which refuses a circle
+    assert order.index("bandit_agents.core.steps") < order.index("bandit_agents.core.base")
+
+
+def test_all_that_is_imported_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = [project["optional-dependencies"][name] for name in ("sb3", "cluster", "files")]
+    lists = project["dependencies"], *extras
+    declared = {re.match(r"[\w-]+", each)[0] for listed in lists for each in listed}
+    imported = {name.partition(".")[0] for path in MODULES.values() for name in imports(path)}
+    providers = packages_distributions()
+    for name in imported - sys.stdlib_module_names - MODULES.keys():
+        assert declared & {each.lower().replace("_", "-") for each in providers[name]}, name
 
 
 def test_importing_and_help_load_nothing_heavy():

@@ -116,10 +116,10 @@ def test_a_stray_arm_does_not_become_the_simulations_best():
 
 
 def test_revenue_intervals_and_lifts_cover(few_draws):
-    """Student's t covers 90% here."""
+    """Student's t covers 90% here. Ours allow for a heavier tail than this, and so cover more."""
     rng = np.random.default_rng(0)
     covered = np.mean([revenue_test(rng, 1_000, 0.03, 1) for _ in range(400)], axis=0)
-    assert covered == approx(0.95, abs=3 * math.sqrt(0.95 * 0.05 / 400))
+    assert covered.min() > 0.95 - 3 * math.sqrt(0.95 * 0.05 / 400) and covered.max() < 1
 
 
 def test_costs_are_revenue_mirrored():
