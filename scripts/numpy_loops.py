@@ -1,4 +1,4 @@
-"""One run of a rule as a plain NumPy loop, with ten arms. `benchmark.py` times ours beside these."""
+"""One run of a rule as a plain NumPy loop, on ten arms. `benchmark.py` times ours beside it."""
 
 import numpy as np
 
