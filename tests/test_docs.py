@@ -1,4 +1,8 @@
-"""Run the manual's examples and the scripts. Commands are shortened; Python runs as written."""
+"""Run the manual's examples and the scripts, and compare what they print with what is shown.
+
+A `text` block shows what the example before it prints, and a `console` block what its command
+does. In both, `...` stands for anything. Commands whose output is not shown are shortened.
+"""
 
 import re
 import runpy
@@ -7,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
 from support import ENV_IDS, ROOT
 
@@ -17,6 +22,7 @@ from gym_bandits.cli import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FEWER = ["--runs", "2", "--engine", "python", "--workers", "1"]
+BLOCK = re.compile(r"```(\w+)(?: (file|from)=(\S+))?\n(.*?)```", re.DOTALL)
 
 
 def shortened(words):
@@ -27,24 +33,52 @@ def shortened(words):
     return [*words, *FEWER, "--max-steps" if words[0] == "identify" else "--steps", "20"]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page):
-    text, scope = page.read_text(encoding="utf-8"), {"__name__": "example"}
-    for link in re.findall(r"\]\((?!https:)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
-    for language, file, body in re.findall(r"```(\w+)(?: file=(\S+))?\n(.*?)```", text, re.DOTALL):
-        if file:
+def is_shown(printed, shown):
+    pieces = (re.escape(" ".join(piece.split())) for piece in shown.split("..."))
+    return re.fullmatch(".*".join(pieces), " ".join(printed.split())) is not None
+
+
+def run_script(words, monkeypatch):
+    monkeypatch.setattr(sys, "argv", words)
+    runpy.run_path(str(ROOT / words[0]), run_name="__main__")
+
+
+def run_commands(body, in_full, monkeypatch):
+    for line in re.findall(r"^(?:\$ )?(gym-bandits .*)", body.replace("\\\n", ""), re.MULTILINE):
+        words = shlex.split(line, comments=True)[1:]
+        if "--scheduler" not in words:  # the cluster has a test of its own
+            status = main(words if in_full else shortened(words))
+            assert status == (1 if "FAIL" in body else 0), line
+    for line in re.findall(r"^\$ python (.*)", body, re.MULTILINE):
+        run_script(line.split(), monkeypatch)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_examples_print_what_is_shown(page, capsys, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    monkeypatch.setattr(gym.envs.registration, "registry", dict(gym.registry))
+    blocks, scope = BLOCK.findall(page.read_text(encoding="utf-8")), {"__name__": "example"}
+    for (language, role, file, body), after in zip(blocks, [*blocks[1:], None], strict=False):
+        shown = after[-1] if after and after[0] == "text" else None
+        if role == "file":
             Path(file).parent.mkdir(exist_ok=True)
             Path(file).write_text(body, encoding="utf-8")
+        elif role == "from":
+            assert is_shown((ROOT / file).read_text(encoding="utf-8"), f"...{body}...")
         elif language == "python":
             exec(compile(body, str(page), "exec"), scope)
-        elif language == "sh":
-            for line in re.findall(
-                r"(?:^|&& )gym-bandits (.*)", body.replace("\\\n", ""), re.MULTILINE
-            ):
-                words = shlex.split(line, comments=True)
-                if "--scheduler" not in words:  # the cluster has a test of its own
-                    assert main(shortened(words)) == 0, line
+            printed = capsys.readouterr().out
+            assert is_shown(printed, shown or ""), f"{body}\nprints\n\n{printed}"
+        elif language in ("sh", "console"):
+            shown = body.partition("\n")[2] if language == "console" else shown
+            run_commands(body, shown is not None, monkeypatch)
+            printed = capsys.readouterr().out
+            assert shown is None or is_shown(printed, shown), f"{body}\nprints\n\n{printed}"
+
+
+def test_other_output_is_noticed():
+    assert is_shown("a  1\nb 2\nc", "a 1\n...\nc")
+    assert not any(is_shown("a 12", shown) for shown in ("a 1", "", "b ...", "... 3"))
 
 
 def test_every_agent_and_environment_is_in_the_manual():
@@ -52,12 +86,14 @@ def test_every_agent_and_environment_is_in_the_manual():
     assert [name for name in (*NAMES, *ENV_IDS) if not re.search(f"`{name}[`:]", text)] == []
 
 
-def test_the_api_reference_builds():
-    command = [sys.executable, "-m", "sphinx", "--quiet", ROOT / "docs" / "api", "site"]
-    subprocess.run(command, check=True)
-    page = Path("site/index.html").read_text(encoding="utf-8")
+def test_the_site_holds_the_manual_and_the_api_reference():
+    command = [sys.executable, "-m", "sphinx", "--quiet", "-W", ROOT / "docs" / "api", "site"]
+    subprocess.run(command, check=True)  # a link to no file or heading is a warning
+    for page in PAGES:
+        assert ("site" / page.relative_to(ROOT).with_suffix(".html")).exists()
+    api = Path("site/docs/api/index.html").read_text(encoding="utf-8")
     for package in (bandit_agents, gym_bandits):
-        assert [n for n in package.__all__ if f'id="{package.__name__}.{n}"' not in page] == []
+        assert [n for n in package.__all__ if f'id="{package.__name__}.{n}"' not in api] == []
 
 
 @pytest.mark.parametrize(
@@ -73,6 +109,5 @@ def test_the_api_reference_builds():
     ],
 )
 def test_scripts(line, expected, capsys, monkeypatch):
-    monkeypatch.setattr(sys, "argv", line.split())
-    runpy.run_path(str(ROOT / "scripts" / sys.argv[0]), run_name="__main__")
+    run_script(f"scripts/{line}".split(), monkeypatch)
     assert expected in capsys.readouterr().out
