@@ -88,6 +88,7 @@ def try_out(arms: Arms) -> Trial:
             "repeat one another or ignore the seed; draw from the argument noise"
         )
     arms.changes = arms.changes or arms._advances or trial.means_moved
+    arms._watched = arms._watched or arms.changes
     return trial
 
 

@@ -50,7 +50,7 @@ class Trial:
     def _play(self, fresh: Arms, noise: np.random.Generator) -> Any:
         arms = copy.deepcopy(fresh)
         arms.rng, arms.context_rng = np.random.default_rng(1), np.random.default_rng(2)
-        arms.noise = noise
+        arms.noise, arms._watched = noise, True  # whatever it says of its means
         before, kind = dict(vars(arms)), arms.problem_kind()
         # A real run raises any error again, unless it came from going on longer than runs do.
         with contextlib.suppress(Exception), np.errstate(all="ignore"):

@@ -210,6 +210,18 @@ def test_a_model_that_says_it_is_steady_never_looks_at_every_arm_in_a_step(monke
     assert len(paid(env)) == 30
 
 
+def test_a_model_that_wrongly_says_it_is_steady_still_has_the_right_regret():
+    class Rotting(Arms):
+        changes = False
+
+        def pull(self, arm, noise):
+            self.means[arm] /= 2
+            return 2 * self.means[arm]
+
+    env = BanditEnv(Rotting, means=[4, 3])
+    assert [env.step(0)[-1]["regret"] for _ in range(3)] == [0, 1, 2]
+
+
 def test_means_that_move_only_late_are_reported_as_changing():
     options = {"env_kwargs": {"means": [3, 2, 1]}, "runs": 2, "engine": "python"}
     result = compare(LateByMethod, ["greedy"], steps=300, **options)
