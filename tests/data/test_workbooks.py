@@ -84,6 +84,15 @@ def test_a_hidden_sheet_is_not_read(state, any_size):
     assert allocate(saved(made)).attrs["winner"] == "A"
 
 
+def test_two_sheets_that_hold_a_table_are_refused():
+    made = book()
+    second = made.create_sheet("Week 2")
+    for row in ROWS:
+        second.append(row)
+    with pytest.raises(ValueError, match="'Week 2' both hold a table"):
+        allocate(saved(made))
+
+
 @pytest.mark.parametrize(("won", "winner"), [(400, "A"), (800, None)])
 def test_hidden_rows_matter_if_the_verdict_turns_on_them(won, winner):
     made = book([*ROWS, ["A", 9_000, 590], ["B", 9_000, won]])

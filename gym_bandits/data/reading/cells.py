@@ -48,7 +48,7 @@ def named_sources(data: Data) -> dict[str, Source]:
     return named
 
 
-def chunks(source: Source, reading: Reading, several: bool, notes: list[str]) -> Chunks:
+def chunks(source: Source, reading: Reading, several: bool) -> Chunks:
     if isinstance(source, pd.DataFrame):
         labelled = [name for name in source.index.names if name and name not in source.columns]
         frame = source.reset_index(labelled) if labelled else source
@@ -60,7 +60,7 @@ def chunks(source: Source, reading: Reading, several: bool, notes: list[str]) ->
         raise TableError(f"the file is larger than the limit of {MAX_FILE_BYTES:,} bytes")
     try:
         if path.suffix.lower() in (".xlsx", ".xlsm"):
-            return _sheet_chunks(path, reading, several, notes)
+            return _sheet_chunks(path, reading, several)
         if path.suffix.lower() in (".parquet", ".pq"):
             return _frame_chunks(_parquet_frames(path), reading, several)
     except ImportError as error:
@@ -100,7 +100,7 @@ def _parquet_frames(path: Path) -> Iterator[pd.DataFrame]:
     return (frame.drop(columns="__index_level_0__", errors="ignore") for frame in frames)
 
 
-def _sheet_chunks(path: Path, reading: Reading, several: bool, notes: list[str]) -> Chunks:
+def _sheet_chunks(path: Path, reading: Reading, several: bool) -> Chunks:
     book = workbooks.visible_sheets(path, reading.decimal or ".")
     found, faults = {}, []
     for name, sheet in book.items():
@@ -112,8 +112,9 @@ def _sheet_chunks(path: Path, reading: Reading, several: bool, notes: list[str])
         raise faults[0]
     (name, header), *others = found.items()
     if others:
-        notes.append(
-            f"Warning: only the sheet {name!r} was read, though {others[0][0]!r} fits too."
+        raise TableError(
+            f"the sheets {name!r} and {others[0][0]!r} both hold a table. Hide or delete all but "
+            "one, or put their rows on one sheet if they belong together"
         )
     sheet = book[name]
     outcomes = [i for part, i in header.parts.items() if part != "arm"]

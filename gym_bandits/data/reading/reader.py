@@ -87,7 +87,7 @@ class _Reader:
 
     def _chunks(self, name: str, source: Source) -> Iterator[tuple[Header, pd.DataFrame]]:
         arms: list[int] = []
-        for header, chunk in cells.chunks(source, self.reading, self.several, self.notes):
+        for header, chunk in cells.chunks(source, self.reading, self.several):
             chunk = self.sieve.data_rows(chunk, header)
             if self.reading.wide and not arms and len(chunk):
                 arms = rows.wide_arms(header, chunk, self.reading, self.notes)
