@@ -17,6 +17,7 @@ PULLS, MEANS, SURPRISES, SQUARES, HIGHEST, LOWEST = range(6)
 
 _MOST_ARMS = 1_000  # more than these share rows
 _PLAIN = 6  # standard errors
+_FEWEST = 20  # noisy rewards; fewer may lie close together by luck
 _UNSEEN = 30  # so many large rewards do not all go unseen
 _FAR = 25  # standard deviations; exponential rewards reach about 20
 
@@ -75,7 +76,7 @@ def check(audit: Floats, reach: Reach, name: str) -> None:
     """Refuse rewards that neither chance nor rare rewards, unseen so far, can reconcile."""
     seen = audit[:-1, LOWEST].min(initial=math.inf), audit[:-1, HIGHEST].max(initial=-math.inf)
     for row, (pulls, means, surprises, squares, highest, lowest) in enumerate(audit[:-1].tolist()):
-        if pulls < 2:
+        if pulls < (_FEWEST if reach.is_noisy else 2):
             continue
         paid, side = (means + surprises) / pulls, int(surprises < 0)  # 1: the rewards fall short
         spread = math.sqrt(max(0.0, squares / pulls - (surprises / pulls) ** 2))

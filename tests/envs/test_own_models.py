@@ -222,6 +222,16 @@ def test_a_model_that_wrongly_says_it_is_steady_still_has_the_right_regret():
     assert [env.step(0)[-1]["regret"] for _ in range(3)] == [0, 1, 2]
 
 
+def test_a_few_rewards_that_lie_close_together_refuse_no_model():
+    class Normal(Arms):
+        def pull(self, arm, noise):
+            return noise.normal(self.means[arm])
+
+    assert (
+        len(play(BanditEnv(Normal, means=np.zeros(200)), "round-robin", 400, seed=0).rewards) == 400
+    )
+
+
 def test_means_that_move_only_late_are_reported_as_changing():
     options = {"env_kwargs": {"means": [3, 2, 1]}, "runs": 2, "engine": "python"}
     result = compare(LateByMethod, ["greedy"], steps=300, **options)
