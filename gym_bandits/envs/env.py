@@ -141,7 +141,7 @@ class BanditEnv(gym.Env[Observation, Any]):
         if self._sampler and not self._noise_is_shared:
             self._ahead.draw(self._noise(), self._sampler, _BLOCK)
             self.arms.noise = self._ahead  # type: ignore[assignment]
-        self._observations = iter(np.ones((_BLOCK, 1), np.float32))
+        self._observations: Iterator[Observation] = iter(np.ones((_BLOCK, 1), np.float32))
         return next(self._observations)
 
     def fresh_arms(self) -> Arms:
@@ -168,7 +168,7 @@ class BanditEnv(gym.Env[Observation, Any]):
         self.arms.context_rng = self._context_rng
         self.arms.start()
         self._pulls = [0] * self.k
-        self._observations: Iterator[Observation] = iter(())
+        self._observations = iter(())
         self._next_round()
         self._at_start = dict(vars(self.arms))
 
