@@ -49,12 +49,19 @@ def check_agent(
     for by_row in forms if practice.context(agents[0], np.random.default_rng(0)) else forms[:1]:
         try:
             for each in agents:
-                _Trial(Template(each), by_row).apply(rules)
+                _Trial(_template(each), by_row).apply(rules)
         except _CannotPlayError as fault:
             faults.append(fault)
         else:
             return
     raise AssertionError(str(faults[0])) from faults[0].__cause__
+
+
+def _template(agent: Any) -> Template:
+    try:
+        return Template(agent)
+    except ValueError as error:
+        raise AssertionError(f"{agent!r} breaks a rule: {error}") from error
 
 
 class _CannotPlayError(Exception):

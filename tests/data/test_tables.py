@@ -156,7 +156,7 @@ def test_an_ambiguous_mark_can_be_settled():
         ("arm,trials,reward\nA,3,2\nB,5,2\nA,1,0\n", "'trials' says"),
         ("day,group,users,revenue\n1,A,900,3.5\n1,B,90,9\n", "'users' says"),
         ("group,users,revenue\nA,900,300\nB,90,9\n", "'users' says.*a row for each event"),
-        ("arm,converted,count\nA,1,50\nA,0,950\nB,1,60\nB,0,940\n", "0 or 1 in every row"),
+        ("arm,converted,count\nA,1,50\nA,0,950\nB,1,60\nB,0,940\n", "count each outcome"),
         ("arm,reward,count\nA,1,50\nA,0,950\nB,1,60\nB,0,940\n", "'count' says"),
         (CLEAN.encode("utf-16"), "UTF-8.*--encoding"),
         ("arm,reward\né,1\n".encode("cp1252"), "UTF-8"),

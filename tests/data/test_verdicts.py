@@ -12,6 +12,7 @@ from scipy import stats
 from study_data import TRENDS, followed_test, lone_revenue
 
 from gym_bandits import allocate, env_from_data, evaluate, replay
+from gym_bandits.cli import main
 from gym_bandits.data.advice import beliefs
 
 
@@ -334,3 +335,45 @@ def test_intervals_cover_a_heavy_tail():
     rng = np.random.default_rng(0)
     covered = np.mean([lone_revenue(rng, 1_000, 0.03, 2) for _ in range(200)])
     assert covered >= 0.93 - 2 * math.sqrt(0.93 * 0.07 / 200)
+
+
+def visits(column):
+    """An A/A test of 100 people with 60 visits each, whose habits differ."""
+    rng, person = np.random.default_rng(5), np.repeat(np.arange(100), 60)
+    clicked = rng.random(6_000) < rng.beta(0.3, 1, 100)[person]
+    return pd.DataFrame({column: person + 5_000, "variant": person % 2, "clicked": clicked})
+
+
+@pytest.mark.parametrize("column", ["member_no", "Customer number", "uuid", "login"])
+def test_more_names_for_people(column):
+    assert allocate(visits(column))["trials"].tolist() == [50, 50]
+
+
+def test_values_that_repeat_within_one_arm_may_be_people():
+    arms = allocate(visits("Kunde"))
+    assert arms.attrs["in_doubt"] and "--person Kunde" in " ".join(arms.attrs["notes"])
+    assert allocate(visits("Kunde"), person="Kunde")["trials"].tolist() == [50, 50]
+    assert not allocate(visits("Kunde"), person="none").attrs["in_doubt"]
+    shuffled = np.random.default_rng(0).permutation(visits("Kunde")["Kunde"])
+    assert not allocate(visits("Kunde").assign(Kunde=shuffled)).attrs["in_doubt"]
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "cause"),
+    [
+        ({"0": [510, 540], "1": [490, 460]}, {"trials": "0", "successes": "1"}, "only failures"),
+        ({"0": [510, 540], "1": [490, 460]}, {}, "--reward COLUMN"),
+        ({"n": [900, 900], "rate (%)": [5, 7]}, {"successes": "rate (%)"}, "looks like a rate"),
+        ({"n": [900, 900], "rate (%)": [0.5, 0.7]}, {}, "COLUMN"),
+        (
+            {"arm": list("AABB"), "converted": [0, 1, 0, 1], "count": [950, 50, 935, 65]},
+            {"trials": "count", "successes": "converted"},
+            "count each outcome",
+        ),
+    ],
+)
+def test_cross_tables_and_bare_rates_are_not_taken_for_totals(table, options, cause, capsys):
+    pd.DataFrame({"arm": ["A", "B"]} | table).to_csv("t.csv", index=False)
+    flags = [word for name, value in options.items() for word in (f"--{name}", value)]
+    assert main(["allocate", "t.csv", *flags]) != 0
+    assert cause in capsys.readouterr().err

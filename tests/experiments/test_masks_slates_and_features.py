@@ -187,7 +187,7 @@ def test_a_forbidden_choice_is_an_error_in_both_engines(engine):
 def test_each_late_reward_has_the_chance_of_its_own_pull():
     class Keeps(Exp3):
         def act(self, obs=None):
-            chances = self.action_probabilities()
+            chances = self.probabilities.copy()
             pulled.append((arm := super().act(), chances[arm]))
             return arm
 

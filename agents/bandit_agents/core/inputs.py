@@ -12,6 +12,10 @@ from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 
 ONE_ARM = "one arm"
+OWN_NAMES = (
+    "Agent keeps t, counts and values for you, so only read them, and give your own other names, "
+    "such as self.n and self.q"
+)
 LARGEST_FEATURE = 1e50  # a regression multiplies up to four of them
 
 

@@ -55,6 +55,12 @@ class Steps(Configured):
         self._masked = False
         self._make_rooms()
 
+    def _note_start(self) -> None:
+        for name in ("counts", "values"):
+            if isinstance(vars(self).get(name), list | dict):
+                raise ValueError(f"{type(self).__name__} replaces self.{name}. {inputs.OWN_NAMES}")
+        super()._note_start()
+
     def _make_rooms(self) -> None:
         """Make working space, so that compiled code need not allocate any."""
 

@@ -7,7 +7,7 @@ from bandit_agents.numerics.selection import Floats
 from gym_bandits.data.reading import vocabulary as usual
 from gym_bandits.data.reading.columns import FILE
 from gym_bandits.data.reading.numbers import any_number
-from gym_bandits.data.reading.options import Reading, TableError, flags
+from gym_bandits.data.reading.options import NOBODY, Reading, TableError, flags
 from gym_bandits.data.reading.vocabulary import gist, key
 from gym_bandits.data.table import Column, Table, listed
 
@@ -33,6 +33,12 @@ def check(table: Table, reading: Reading) -> None:
                 f"the rows belong to {len(column.labels):,} values of {column.name!r}, which were "
                 f"read as one test. Pick one, as in {where_flag(column, 0)}."
             )
+        if reading.person is None and _names_people(table, column):
+            table.doubt(
+                f"the values of {column.name!r} repeat, and each keeps to one arm, as people do. "
+                f"If they are people, pass {flags({'person': column.name})}, and otherwise "
+                f"{flags({'person': NOBODY})}."
+            )
         if column.name == FILE and len(table.names) == 1:
             raise TableError(f"all the files hold the one arm {table.names[0]!r}", {"arm": FILE})
     if len(table.names) == 1 and not reading.weighted:
@@ -50,6 +56,16 @@ def _names_tests(table: Table, column: Column) -> bool:
         return False
     flag = name == "goal" or set(map(key, column.labels)) <= {"0", "1", "true", "false"}
     return _pairs(table, column) > len(column.labels) and not (flag and table.sizes is None)
+
+
+def _names_people(table: Table, column: Column) -> bool:
+    """A segment, or a number that repeats by chance, would soon turn up in another arm."""
+    rows, values = len(table.arms), len(column.labels)
+    if table.sizes is not None or "person" in table.columns or column.is_time or values <= _CROWD:
+        return False
+    crossings = (1 - ((table.trials / rows) ** 2).sum()) * min(values, rows - values)
+    repeats = np.count_nonzero(np.bincount(column.codes) > 1)
+    return bool(repeats > _CROWD and _pairs(table, column) - values < crossings / 5)
 
 
 def _pairs(table: Table, column: Column) -> int:
@@ -139,6 +155,11 @@ def _events_as_counts(table: Table, sizes: Floats, reading: Reading) -> None:
     name, counted = table.outcome, table.rewards
     if counted.max() > 1 or sizes.max() <= 1 or not counted.any():
         return
+    if len(counted) == 2 * len(table.names) and (table.sums == 1).all() and not (counted % 1).any():
+        raise TableError(
+            f"each arm has a row where {name!r} is 0 and one where it is 1, so the rows seem to "
+            "count each outcome. Give each arm one row, with all its trials and its successes"
+        )
     if counted.max() < 1 and sizes.max() >= _CROWD:
         table.doubt(f"{name!r} was read as counts, but all are below 1. Write a rate as 3.2%.")
     elif gist(name) in usual.EVENTS and not (reading.successes or reading.trials):

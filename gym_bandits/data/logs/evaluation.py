@@ -176,10 +176,12 @@ def _covered(table: Table, weights: Floats, shares: Floats) -> slice:
                 )
                 return rows
     if miss > _MOST_MISS:
+        masks = ". If some arms were not always on offer, name the columns that say so with "
         raise ValueError(
             f"{table.source}: the weights average {weights.mean():.3g} and not 1. Either the "
-            "propensities are wrong, or the policy makes choices that the log hardly ever made. If "
-            "some arms were not always on offer, name the columns that say so with --available"
+            "propensities are wrong, or the policy makes choices that the log hardly ever made, as "
+            "when its agent did not choose at random"
+            + (f"{masks}--available" if table.available is None else "")
         )
     return slice(0, events)
 

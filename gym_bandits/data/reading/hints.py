@@ -35,7 +35,8 @@ def options_for(
         return {"wide": True}
     events = [i for i in texts if gist(names[i]) in usual.EVENT_KINDS and i != known.get("arm")]
     labels = sorted(texts.keys() - events, key=lambda i: (len(texts[i]) < 2, len(texts[i])))
-    arm = known.get("arm", next(iter([*labels, *numbers]), None))
+    numbered = [i for i in numbers if not usual.words(names[i]) & usual.MEASURES]
+    arm = known.get("arm", next(iter([*labels, *numbered]), None))
     if arm is None:
         return {"arm": UNKNOWN, "reward": UNKNOWN}
     options: dict[str, object] = {"arm": names[arm].strip()}
@@ -43,6 +44,11 @@ def options_for(
         goals = sorted(kind for kind in texts[events[0]] if usual.words(kind) & usual.RESULTS)
         return options | {"reward": f"{names[events[0]].strip()}={(goals or ['VALUE'])[-1]}"}
     numbers.pop(arm, None)
+    if "trials" not in known and any(usual.names_failures(names[i]) for i in numbers):
+        numbers.clear()  # a cross table has no column of trials
+    for i in [i for i in numbers if usual.names_a_rate(names[i])]:
+        if not any("%" in row[i] for row in body):  # it would be refused
+            del numbers[i]
     few_rows = len(body) <= 2 * len({row[arm] for row in body})
     parts = _outcomes(names, numbers, known, few_rows)
     return options | {part: UNKNOWN if i is None else names[i].strip() for part, i in parts.items()}

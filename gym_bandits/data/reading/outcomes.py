@@ -26,9 +26,11 @@ def successes(
             f"{name} is no count of successes. Amounts need a row for each visitor, a count of "
             "successes with their --value, or a --mean and a --std"
         )
+    if usual.names_failures(columns["trials"]):
+        raise TableError(f"{columns['trials']!r} counts only failures; add a column of all trials")
     counted = counted * trials if signs[1] else counted
-    rate = usual.names_a_rate(name) or usual.names_a_mean(name) or usual.gist(name) == "conversion"
-    if rate and not signs[1] and (counted % 1).any():
+    may_be_a_rate = usual.names_a_mean(name) or usual.gist(name) == "conversion"
+    if not signs[1] and (usual.names_a_rate(name) or (may_be_a_rate and (counted % 1).any())):
         raise TableError(f"{name} looks like a rate; give counts, or write it as 3.2%")
     if (counted > trials).any():
         i = (counted > trials).argmax()

@@ -54,6 +54,7 @@ PEOPLE = (  # the surest signs of a person come first
     *("shopper", "contact", "distinct", "anonymous", "client", "cookie", "device", "email"),
     *("unit", "account", "session"),
 )
+_BARE_IDS = _words("id uuid guid login")
 ROW_LABELS = {*PEOPLE} | _words("id index row round step trial unnamed no t")
 MEASURES = TRIALS | COUNTS | EVENTS | AMOUNTS | PROPENSITIES | _words("cost spend reach ctr")
 NOT_DATES = _words("birth birthday birthdate dob born version build ip phone")
@@ -66,10 +67,12 @@ READINGS = _words("time latency duration delay wait seconds ms minutes score rat
 _LOSSES = re.compile(
     r"(bounc|churn|unsub|error|fail|crash|complain|refund|cancel|abandon|defect|chargeback|"
     r"uninstall|timeout|latenc|dropout|dropoff|attrit|fraud|spam|reject|declin|penalt|relaps)\w*|"
+    r"readmi\w*|no ?shows?|late|pain|rank|position|r?mse|mae|mape|"
     r"(cost|exit|loss|death|bug|return|ticket|incident|default|optout|expense|regret)(e?s|ed)?|"
     r"lost|died|dropped|drop (off|out)s?|opt(ed)? outs?|mortality|cpa|cpc|cpm|cac|lcp|ttfb|"
     r"wait(ing)?|delay|duration|(?<!first )(?<!one )(?<!on )time|(days|hours|minutes|seconds) to"
 )
+_NO_OUTCOMES = _words("visit exposure rank position")  # unless the user says so
 _UNITS = _words("ms milliseconds s sec secs seconds mins minutes hours")
 _SPREADS = {
     "se": re.compile(r"se|sem|stderr|(std|standard) err(or)?"),
@@ -165,7 +168,8 @@ def says_id(name: str) -> bool:
 
 
 def names_a_person(name: str) -> bool:
-    return phrase(name) in (*PEOPLE, "id") or (says_id(name) and bool(words(name) & {*PEOPLE}))
+    numbered = says_id(name) or phrase(name).endswith((" no", " nr", " number"))
+    return phrase(name) in (*PEOPLE, *_BARE_IDS) or (numbered and bool(words(name) & {*PEOPLE}))
 
 
 def surely_a_person(name: str) -> bool:
@@ -188,7 +192,12 @@ def less_may_be_better(name: str) -> bool:
 def names_a_loss(name: str) -> bool:
     """Is it an outcome of which less may be better, and no statistic or date of one?"""
     derived = names_a_rate(name) or names_a_mean(name) or spread_in(name) or names_a_time(name)
-    return less_may_be_better(name) and not derived and not words(name) & {"visit", "exposure"}
+    return less_may_be_better(name) and not derived and not words(name) & _NO_OUTCOMES
+
+
+def names_failures(name: str) -> bool:
+    """Is it the other half of a cross table, beside the successes?"""
+    return phrase(name) in ("0", "false", "no", "failures") or phrase(name).startswith("not ")
 
 
 def names_a_mean(name: str) -> bool:

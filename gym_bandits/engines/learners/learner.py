@@ -52,9 +52,10 @@ class Learner:
             with seeded_globals(seed), _one_torch_thread(), suppress(BudgetSpent):
                 self.train(env, steps, seed, **self.parameters)
         except (Exception, SystemExit) as error:
+            form = "" if env.pulls_left < steps else " (it is called as train(env, steps, seed))"
             raise ValueError(
                 f"{self} raised {type(error).__name__} after {steps - env.pulls_left:,} of "
-                f"{steps:,} pulls: {error}"
+                f"{steps:,} pulls: {error}{form if isinstance(error, TypeError) else ''}"
             ) from error
         if env.pulls_left:
             raise ValueError(
