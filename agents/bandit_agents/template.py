@@ -52,7 +52,7 @@ def _changes(agent: Agent) -> dict[str, Any]:
                 "make it a method of a subclass, or a parameter",
                 name,
             )
-    if agent._has_acted or agent.t > agent._logged:
+    if agent.t > agent._logged or (agent._has_acted and not agent._logged):
         _require_only_learning(agent, built, changed)
         return {}
     return changed

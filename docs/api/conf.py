@@ -7,7 +7,7 @@ from pygments.lexers.special import TextLexer
 project = "gymnasium-bandits"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "docs/api/contents"
-include_patterns = ["README.md", "docs/**"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**"]
 exclude_patterns = [".*"]
 myst_heading_anchors = 3
 default_role = "literal"  # docstrings mark code with single backticks

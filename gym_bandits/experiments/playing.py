@@ -33,6 +33,7 @@ def play(
     generator, and what it learns. A spec or a class is built as `compare` would build it, and is
     seeded by `seed` too.
 
+    >>> import gymnasium as gym
     >>> run = play(gym.make("Bandit10Bernoulli-v0", means=[0, 1]), "ucb1", steps=2)
     >>> sorted(run.actions.tolist()), float(run.regret[-1])
     ([0, 1], 1.0)

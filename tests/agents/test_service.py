@@ -30,7 +30,8 @@ from bandit_agents import (
     core,
 )
 from bandit_agents.core.comparing import differences
-from bandit_agents.names import AGENTS, parameters_of
+from bandit_agents.names import AGENTS, make_agent, parameters_of
+from gym_bandits import compare
 
 ONE_ARM = [name for name in AGENTS if not isinstance(build(name), DuellingAgent)]
 picks_one_arm = pytest.mark.parametrize("name", ONE_ARM)
@@ -385,3 +386,11 @@ def test_an_agent_of_ones_own_grows():
     agent.add_arm()
     assert (agent.wins, agent.bonus.tolist()) == ([0, 1, 0], [5, 2.5, 5])
     assert repr(agent.clone()) == "Lists(n_arms=3, k=3)"
+
+
+def test_a_look_at_a_fitted_agents_choice_does_not_undo_the_fit_in_compare():
+    agent = make_agent("greedy", 2, seed=0).fit([0, 1], [0.1, 1.0])
+    agent.act()
+    arms = {"means": [0.0, 1.0], "noise_std": 0}
+    result = compare("Bandit10-v0", {"a": agent}, runs=8, steps=5, env_kwargs=arms, engine="python")
+    assert result["a"].final_regret.tolist() == [0] * 8

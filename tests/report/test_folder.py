@@ -37,7 +37,7 @@ def test_only_the_earlier_results_files_go():
 
 def test_the_files_of_an_earlier_release_go_too():
     page = OUT / "report.html"
-    page.write_bytes(page.read_bytes().rpartition(b"<!--")[0])
+    page.write_text('<tr><td class="words">gymnasium-bandits</td><td>0.2.0</td></tr>')
     for path in OUT.iterdir():
         os.utime(path, (1e9, 1e9))
     (OUT / "figure.pdf").write_bytes(b"mine")
