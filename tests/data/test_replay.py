@@ -10,6 +10,7 @@ from support import BERNOULLI, GAUSSIAN, assert_mean
 
 from bandit_agents import Agent, ContextualAgent
 from gym_bandits import compare, replay
+from gym_bandits.data.logs.scores import Scorer
 
 MEANS = np.array([0.2, 0.5, 0.6])
 
@@ -205,3 +206,20 @@ def test_an_error_names_the_agent():
     with pytest.raises(KeyError) as caught:
         replay(log(90), {"mine": Broken}, engine="python")
     assert "agent 'mine'" in caught.value.__notes__[0]
+
+
+@pytest.mark.parametrize(("agent", "passes"), [("greedy", 30), ("random", 5)])
+def test_a_long_log_is_shuffled_more_often_for_an_agent_that_stops_exploring(
+    agent, passes, monkeypatch
+):
+    counted, score = [], Scorer.score
+
+    def counting(self, in_order, shuffled):
+        counted.append(len(shuffled["mean_reward"]))
+        return score(self, in_order, shuffled)
+
+    monkeypatch.setattr(Scorer, "score", counting)
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame({"arm": rng.integers(2, size=10**6), "reward": rng.random(10**6) < 0.5})
+    replay(log.assign(reward=log["reward"] & (log["arm"] == 0)), [agent])
+    assert counted == [passes]

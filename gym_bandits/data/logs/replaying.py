@@ -11,12 +11,13 @@ from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from gym_bandits.data.logs import checks as log_checks
 from gym_bandits.data.logs.engine import ENGINES, Agents, LogTestbed, is_built_in, labelled, play
-from gym_bandits.data.logs.scores import Scorer
+from gym_bandits.data.logs.scores import Scorer, stops_early
 from gym_bandits.data.reading.options import Data, Reading, column_list
 from gym_bandits.data.table import Table
 
 _SLIGHTED = 0.01  # the share of a uniform log that thinning may fall short of
 _FEW_PULLS = 10  # for each arm
+_SHUFFLES_FOR_LUCK = 30
 
 
 def replay(
@@ -90,6 +91,11 @@ def replay(
     if (pulls := testbed.facts["horizon"]) < _FEW_PULLS * k:
         table.warn(f"an agent gets too few pulls to learn {k:,} arms: about {pulls:,}.")
     played = play(testbed, entries, (runs, shuffles), engine, progress)
+    # One pass tells little of an agent whose first few rewards decide the rest.
+    early = {each.label: entries[each.label] for each in played if stops_early(each.shuffled)}
+    if early and shuffles < _SHUFFLES_FOR_LUCK:
+        again = play(testbed, early, (runs, _SHUFFLES_FOR_LUCK), engine, progress)
+        played = [*{each.label: each for each in (*played, *again)}.values()]
     rows = [
         {"label": each.label, "engine": each.engine} | scorer.score(each.in_order, each.shuffled)
         for each in played

@@ -12,6 +12,11 @@ from gym_bandits.data.table import Table
 Passes = dict[str, Any]  # each column of `ReplayTracker`, with a value for each pass
 
 
+def stops_early(passes: Passes) -> bool:
+    """Say whether, in every pass, the agent keeps to one arm after the first tenth."""
+    return bool((passes["last_switch"] < passes["events_used"] / 10).all())
+
+
 class Scorer:
     """Scores are in the table's own units, even where lower is better."""
 
