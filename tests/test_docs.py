@@ -69,10 +69,12 @@ def test_the_api_reference_builds():
         ("classic_vs_sb3.py --runs 2 --steps 20", "dqn"),
         ("learn_to_explore.py --pulls 3 --steps 100 --problems 10", "thompson: "),
         ("leaderboard.py --runs 2 --sb3-runs 2 --steps 10 --engine python", "| `kalman` |"),
-        ("auto_grid.py --runs 2 --steps 3 --engine python --workers 1", "best possible"),
+        ("auto_tables.py --runs 2 --steps 3 --engine python --workers 1", "best possible"),
+        ("auto_search.py --problems 3 --steps 5 --runs 2 --engine python", "95th percentile"),
     ],
 )
 def test_scripts(line, expected, capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", line.split())
+    monkeypatch.syspath_prepend(ROOT / "scripts")
     runpy.run_path(str(ROOT / "scripts" / sys.argv[0]), run_name="__main__")
     assert expected in capsys.readouterr().out

@@ -4,7 +4,7 @@ from typing import Any
 
 from bandit_agents.best_arm import automatic as best_arm
 from bandit_agents.changing.tracking import TrackingUCB
-from bandit_agents.contextual.adaptive import AdaptiveLinUCB
+from bandit_agents.contextual import automatic as contextual
 from bandit_agents.core.base import Agent, Seed
 from bandit_agents.duelling.double_thompson import DoubleThompson
 from bandit_agents.stationary.adaptive_ucb import AdaptiveUCB
@@ -17,7 +17,7 @@ GOALS = ("regret", "confidence", "budget", "duel")
 
 def auto(
     k: int,
-    horizon: int,
+    horizon: int | None = None,
     rewards: str = "gaussian",
     noise_std: float | None = 1.0,
     drift_std: float = 0.0,
@@ -34,10 +34,13 @@ def auto(
     changes: bool | None = False,
     pooled_noise: bool = False,
     tolerance: float = 0.0,
+    arm_features: bool = False,
+    slate_size: int = 1,
 ) -> Agent:
     """Return a strong agent that needs no tuning. Its `repr` says what was picked.
 
     Args:
+        horizon: The number of steps to come, or None if that is unknown.
         noise_std: None if the noise is unknown, unequal or far from Gaussian.
         prior_mean, prior_std: The distribution that Gaussian means are drawn from, if known.
         start_std: The spread of drifting means at the start, if known.
@@ -47,19 +50,23 @@ def auto(
         changes: True if the means move at an untold pace, and None if they may.
         pooled_noise: Whether `noise_std` is only the spread of all arms' rewards together.
         tolerance: How far below the best an arm may be, and count as the best.
+        arm_features: Whether a context has a row for each arm.
+        slate_size: The number of arms that are shown at each step.
 
     >>> auto(k=10, horizon=1000, rewards="bernoulli")
     AdaptiveUCB(k=10, horizon=1000, rewards='bernoulli')
     """
     checks.one_of("rewards", rewards, REWARDS)
     k = checks.integer("k", k, 1, checks.MAX_ARMS)
-    horizon = checks.integer("horizon", horizon, 1, checks.MAX_STEPS)
+    horizon = None if horizon is None else checks.integer("horizon", horizon, 1, checks.MAX_STEPS)
     noise_std = None if noise_std is None else checks.number("noise_std", noise_std, 0)
     drift_std = checks.number("drift_std", drift_std, 0)
     switch_rate = checks.number("switch_rate", switch_rate, 0, 1)
     feedback_every = checks.integer("feedback_every", feedback_every, 1, checks.MAX_STEPS)
     delay = checks.number("delay", delay, 0, checks.MAX_STEPS)
     pooled_noise = checks.flag("pooled_noise", pooled_noise)
+    arm_features = checks.flag("arm_features", arm_features)
+    slate_size = checks.integer("slate_size", slate_size, 1, checks.MAX_ARMS)
     may_change = changes is None or checks.flag("changes", changes)
 
     if checks.one_of("goal", goal, GOALS) == "duel":
@@ -67,7 +74,20 @@ def auto(
     if goal != "regret":
         return best_arm.pick(k, horizon, goal, rewards, noise_std, seed, tolerance)
     if d is not None:
-        return AdaptiveLinUCB(k, d, horizon, seed=seed)
+        return contextual.pick(
+            k,
+            d,
+            horizon,
+            rewards=rewards,
+            noise_std=noise_std,
+            drift_std=drift_std,
+            switch_rate=switch_rate,
+            changes=changes,
+            arm_features=arm_features,
+            feedback_every=feedback_every,
+            delay=delay,
+            seed=seed,
+        )
 
     told = _given(feedback_every=(feedback_every, 1), delay=(delay, 0))
     is_prompt = not told
@@ -76,10 +96,10 @@ def auto(
         told |= _given(prior_mean=(prior_mean, 0))
     else:
         told["rewards"] = rewards
-    if may_change and drift_std == switch_rate == 0:
+    if may_change and drift_std == switch_rate == 0 and horizon is not None:
         # Forgetting pays only if there is time to try the arms again.
         switch_rate = (3 if changes else 1) / (horizon + 100 * k)
-    if drift_std > 0 or switch_rate > 0:
+    if may_change or drift_std > 0 or switch_rate > 0:
         pace = _given(drift_std=(drift_std, 0), switch_rate=(switch_rate, 0))
         return TrackingUCB(
             k, horizon, **told, **pace, **_given(start_std=(start_std, None)), seed=seed
@@ -87,7 +107,8 @@ def auto(
 
     # Where there is neither a prior nor noise to learn, the plain indices are as good and faster.
     # A few pulls of a few arms are too little to learn a prior from.
-    if is_prompt and rewards == "bernoulli" and (k == 2 or (k <= 5 and horizon < 20 * k)):
+    is_short = horizon is not None and k <= 5 and horizon < 20 * k
+    if is_prompt and rewards == "bernoulli" and (k == 2 or is_short):
         return HorizonKLUCB(k, horizon, seed=seed)
     is_plain_gaussian = is_prompt and rewards == "gaussian" and not pooled_noise
     if is_plain_gaussian and prior_std is not None and noise_std is not None:

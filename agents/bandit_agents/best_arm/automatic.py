@@ -4,6 +4,7 @@ from bandit_agents.best_arm.elimination import SuccessiveRejects
 from bandit_agents.best_arm.top_two import TopTwo
 from bandit_agents.best_arm.track_and_stop import TrackAndStop
 from bandit_agents.core.base import Agent, Seed
+from bandit_common import checks
 
 # With fewer pulls for each arm, a flat prior keeps too many arms in play.
 _SMALL_BUDGET = 6
@@ -11,7 +12,7 @@ _SMALL_BUDGET = 6
 
 def pick(
     k: int,
-    horizon: int,
+    horizon: int | None,
     goal: str,
     rewards: str,
     noise_std: float | None,
@@ -26,8 +27,10 @@ def pick(
     SuccessiveRejects(k=20, horizon=60)
     """
     no_posterior = rewards == "gaussian" and noise_std is None
-    if goal == "budget" and (no_posterior or k == 2 or horizon < _SMALL_BUDGET * k):
-        return SuccessiveRejects(k, horizon, seed=seed)
+    if goal == "budget":
+        horizon = checks.integer("for a budget, horizon", horizon, 1, checks.MAX_STEPS)
+        if no_posterior or k == 2 or horizon < _SMALL_BUDGET * k:
+            return SuccessiveRejects(k, horizon, seed=seed)
     if rewards != "gaussian":
         return TopTwo(k, adaptive=True, rewards=rewards, tolerance=tolerance, seed=seed)
     if noise_std is None:

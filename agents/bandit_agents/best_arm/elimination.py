@@ -14,6 +14,7 @@ from bandit_agents.core.base import Seed
 from bandit_agents.core.horizon import Planning
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats
+from bandit_common import checks
 
 
 def _rank(arms: NDArray[np.int64], scores: Floats) -> None:
@@ -36,6 +37,8 @@ class Elimination(RoundRobin, Planning):
     recommended, but a small budget or late rewards may leave several. Past the budget, all arms
     take turns again.
     """
+
+    horizon = Parameter(int, at_least=1, at_most=checks.MAX_STEPS)  # a budget is never unknown
 
     def __init__(self, k: int, horizon: int, seed: Seed = None) -> None:
         super().__init__(k, seed)

@@ -32,7 +32,7 @@ class TrackingUCB(AdaptiveUCB):
     def __init__(
         self,
         k: int,
-        horizon: int,
+        horizon: int | None = None,
         rewards: str = "gaussian",
         noise_std: float | None = None,
         pooled_noise: bool = False,

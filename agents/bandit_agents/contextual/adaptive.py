@@ -38,7 +38,7 @@ class AdaptiveLinUCB(RidgeAgent, Planning):
     alpha = Parameter(at_least=0)
 
     def __init__(
-        self, k: int, d: int, horizon: int, alpha: float = 1.55, seed: Seed = None
+        self, k: int, d: int, horizon: int | None, alpha: float = 1.55, seed: Seed = None
     ) -> None:
         super().__init__(k, d, _FLAT, True, 1.0, seed)
         self.horizon, self.alpha = horizon, alpha

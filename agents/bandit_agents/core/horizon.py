@@ -1,20 +1,27 @@
-"""What an agent that is told a horizon expects of the time to come."""
+"""What an agent that may be told a horizon expects of the time to come."""
 
 from bandit_agents.core.base import Agent
 from bandit_agents.core.parameters import Parameter
 from bandit_common import checks
 
+_FEWEST_STEPS = 100  # that an agent with no horizon expects to be left
+
 
 class Planning(Agent):
-    """Plans for `horizon` steps, not counting a log's. Past them, it expects as many again."""
+    """Plans for `horizon` steps, not counting a log's. Past them, it expects as many again.
 
-    horizon = Parameter(int, at_least=1, at_most=checks.MAX_STEPS)
+    With a horizon of None, it always expects as many again as it has seen, a log's included.
+    """
+
+    horizon = Parameter(int, at_least=1, at_most=checks.MAX_STEPS, optional=True)
 
     def steps_played(self) -> int:
         return self.t - self._logged
 
     def planned_steps(self) -> int:
         played = self.steps_played()
+        if self.horizon is None:
+            return played + max(self.t, _FEWEST_STEPS)
         return self.horizon if played < self.horizon else 2 * played
 
     def steps_left(self) -> int:

@@ -31,7 +31,7 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
     def __init__(
         self,
         k: int,
-        horizon: int,
+        horizon: int | None = None,
         rewards: str = "gaussian",
         noise_std: float | None = None,
         pooled_noise: bool = False,

@@ -71,7 +71,7 @@ class GaussianGittins(GaussianPosterior, Planning):
     def __init__(
         self,
         k: int,
-        horizon: int,
+        horizon: int | None,
         prior_mean: float = 0.0,
         prior_std: float | None = None,
         noise_std: float = 1.0,

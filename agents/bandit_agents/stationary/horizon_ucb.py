@@ -49,7 +49,7 @@ class HorizonKLUCB(BetaPosterior, KLIndexAgent, Planning):
     0.95
     """
 
-    def __init__(self, k: int, horizon: int, seed: Seed = None) -> None:
+    def __init__(self, k: int, horizon: int | None = None, seed: Seed = None) -> None:
         super().__init__(k, seed=seed)
         self.horizon = horizon
 
