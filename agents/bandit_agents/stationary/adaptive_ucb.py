@@ -55,6 +55,14 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
         # The clock is a delay ahead of t, and this pull's reward will be as late again.
         return float(max(0, self.steps_left() - self.feedback_every - 2 * math.ceil(self.delay)))
 
+    def doubt(self) -> float:
+        """Return how much wider than the fitted prior to believe, as a share of an arm's noise.
+
+        Arms that look alike would otherwise settle the mean of a noisy one before its rewards do.
+        """
+        steps = self.steps_to_profit() if self.learns_prior else 0.0
+        return 0.04 * steps / (steps + 100 * self.k)
+
     def outlook(self, worth: float, noise: float, pending: int) -> tuple[float, float]:
         """Return the rewards that a belief will be worth, and the steps for which it serves."""
         return worth + pending, self.steps_to_profit()
@@ -65,7 +73,7 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
         if pulls == 0 and self.learns_prior:
             return self.newcomer_index(pending)
         noise = self.noise(arm)
-        mean, worth = self.posterior(arm, noise)
+        mean, worth = self.posterior(arm, noise, self.doubt())
         n, steps = self.outlook(worth, noise, pending)
         level = math.log(1 + steps / (max(n, 1.0) * (4 + self.tried / 20)))
         budget = level * level / (level + 2)
@@ -74,7 +82,8 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
         if self.learns_noise and pulls > 0:
             # As in Student's t, a variance from few rewards may be far too small.
             noise += 2 * budget * float(self.squares[arm]) / (pulls + 2) / pulls
-            if budget > 0 and self.is_owed_a_pull(arm, float(pulls + pending)):
+            has_no_spread = self.pooled_noise and self.squares[arm] == 0
+            if has_no_spread or (budget > 0 and self.is_owed_a_pull(arm, float(pulls + pending))):
                 noise = max(noise, self.told_noise)
         return mean + math.sqrt(2 * budget * noise / n)
 

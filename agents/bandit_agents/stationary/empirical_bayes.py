@@ -65,10 +65,13 @@ class EmpiricalBayes(NoiseLearner):
             variance = float(self.squares[arm]) / n + min(self.large_square / n, 1.5 * variance)
         return max(variance, 1e-18 * self.diversity, _TINY)
 
-    def posterior(self, arm: int, noise: float) -> tuple[float, float]:
-        """Return the arm's posterior mean, and how many rewards that belief is worth."""
+    def posterior(self, arm: int, noise: float, doubt: float = 0.0) -> tuple[float, float]:
+        """Return the arm's posterior mean, and how many rewards that belief is worth.
+
+        The prior's variance is widened by `doubt` times the noise.
+        """
         weight = float(self.weights[arm])
-        worth = weight + min(noise / self.diversity, 1e18)
+        worth = weight + min(noise / (self.diversity + doubt * noise), 1e18)
         return self.centre + (float(self.averages[arm]) - self.centre) * (weight / worth), worth
 
     def estimates(self) -> Floats:
@@ -123,7 +126,7 @@ class EmpiricalBayes(NoiseLearner):
 
     def _improve_prior(self) -> None:
         """Take a step towards the prior under which the rewards are likeliest."""
-        trust = shift = squares = doubt = 0.0
+        trust = shift = squares = unknown = 0.0
         for arm in range(self.k):
             if self.counts[arm] > 0:
                 noise = self.noise(arm)
@@ -131,10 +134,10 @@ class EmpiricalBayes(NoiseLearner):
                 trust += float(self.weights[arm]) / worth
                 shift += mean - self.centre
                 squares += (mean - self.centre) * (mean - self.centre)
-                doubt += noise / worth
+                unknown += noise / worth
         if trust > 1e-9:
             # Lean to the wide side, most with few arms: arms wrongly thought alike go unexplored.
-            squares += (0.1 + 5 / self.tried) * doubt
+            squares += (0.1 + 5 / self.tried) * unknown
             diversity = squares / trust * self.tried / max(self.tried - 1, 1)
             self._set_prior(self.centre + shift / trust, diversity)
 
