@@ -54,7 +54,7 @@ class Plain(gym_bandits.Arms):
                 self.means[arm], self.means[other] = self.means[other], self.means[arm]
 
     def facts(self, horizon: int) -> dict[str, Any]:
-        return super().facts(horizon) | {"changes": False} | self.told
+        return super().facts(horizon) | {"changes": False, "prior_std": None} | self.told
 
 
 class Dice:
@@ -90,7 +90,11 @@ def plain(dice: Dice) -> Drawn:
         lifts = dice.between(0.2, 4) * merit
         means = 1 / (1 + np.exp(-(logit + lifts if dice.chance(0.85) else lifts - logit - 1)))
         widths, tail = dice.between(2, 30) / unequal, 0.0
-        told = {"rewards": "bernoulli", "noise_std": 0.5} if shape == CLICKS else {}
+        told = (
+            {"rewards": "bernoulli", "noise_std": 0.5}
+            if shape == CLICKS
+            else {"rewards": "bounded"}
+        )
     elif shape == ORDERS:
         means, tail = scale * (1 + dice.between(0.2, 3) * merit), dice.one_of(0.0, 0.5, 1.0)
         widths = dice.between(0.02, 0.5) / unequal

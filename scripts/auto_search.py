@@ -43,11 +43,13 @@ def rivals(drawn: Problem) -> list[str]:
     is_rate = told.get("rewards", "gaussian") != "gaussian"
     if "d" in drawn.arms:
         return ["linucb", "linear-thompson"] + ["logistic-thompson"] * is_rate
-    has_scale = is_rate or "noise_std" in told  # which a textbook bound needs
-    agents = ["thompson", "epsilon-greedy"] + ["ucb1"] * has_scale
+    # A textbook bound needs the scale of the noise.
+    std = 0.5 if is_rate else told.get("noise_std")
+    agents = ["thompson", "epsilon-greedy"]
+    agents += ["ucb1" if is_rate else f"ucb1:c={math.sqrt(2) * std}"] if std else []
     if drawn.kind in ("drift", "jumps"):
         agents += ["epsilon-greedy:step_size=0.1"]
-        agents += ["sliding-window-ucb", "discounted-ucb"] * has_scale
+        agents += [f"sliding-window-ucb:c={std}", f"discounted-ucb:c={std / 2}"] if std else []
         agents += ["discounted-thompson"] * is_rate
     return agents
 
@@ -80,7 +82,12 @@ def measure(args: argparse.Namespace, number: int, is_repeat: bool = False) -> R
     ratio = float(ours.mean()) / scale
     error = 1.96 * float((ours - ratio * theirs[best]).std(ddof=1)) / math.sqrt(runs) / scale
     row = {"seed": args.seed, "number": number, "kind": drawn.kind, "arms": size(drawn)}
-    row |= {"steps": drawn.steps, "timing": drawn.timing, "rival": agents[best], "runs": runs}
+    row |= {
+        "steps": drawn.steps,
+        "timing": drawn.timing,
+        "rival": agents[best].split(":c=")[0],
+        "runs": runs,
+    }
     return row | {"ratio": ratio, "error": error}
 
 

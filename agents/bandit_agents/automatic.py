@@ -70,7 +70,8 @@ def auto(
     may_change = changes is None or checks.flag("changes", changes)
 
     if checks.one_of("goal", goal, GOALS) == "duel":
-        return DoubleThompson(k, seed=seed)  # the one rule here that needs no Condorcet winner
+        # The one rule here that needs no Condorcet winner. The hold makes its time linear in k.
+        return DoubleThompson(k, **_given(hold=(1 if k <= 10 else k // 5, 1)), seed=seed)
     if goal != "regret":
         return best_arm.pick(k, horizon, goal, rewards, noise_std, seed, tolerance)
     if d is not None:

@@ -8,9 +8,9 @@ _FEWEST_STEPS = 100  # that an agent with no horizon expects to be left
 
 
 class Planning(Agent):
-    """Plans for `horizon` steps, not counting a log's. Past them, it expects as many again.
+    """Plans for `horizon` steps, not counting a log's.
 
-    With a horizon of None, it always expects as many again as it has seen, a log's included.
+    Past them, or with a horizon of None, it expects as many again as it has seen, a log's included.
     """
 
     horizon = Parameter(int, at_least=1, at_most=checks.MAX_STEPS, optional=True)
@@ -18,11 +18,14 @@ class Planning(Agent):
     def steps_played(self) -> int:
         return self.t - self._logged
 
+    def is_open_ended(self) -> bool:
+        return self.horizon is None or self.steps_played() >= self.horizon
+
     def planned_steps(self) -> int:
         played = self.steps_played()
         if self.horizon is None:
             return played + max(self.t, _FEWEST_STEPS)
-        return self.horizon if played < self.horizon else 2 * played
+        return self.horizon if played < self.horizon else played + self.t
 
     def steps_left(self) -> int:
         """Return the steps to come, this one included."""

@@ -10,6 +10,7 @@ from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.posteriors import beta_posterior
 from bandit_agents.duelling.bounds import sure_defeats, surely_beats
 from bandit_agents.numerics.selection import argmax
+from bandit_common import checks
 
 
 class DoubleThompson(DuellingAgent):
@@ -17,6 +18,9 @@ class DoubleThompson(DuellingAgent):
 
     Bounds of ± √(α·ln t / n) narrow both choices: the first to the arms with the fewest sure
     defeats, and the second to those not yet sure to beat the first. It needs no Condorcet winner.
+
+    The first choice takes k² draws and the second k, so the first may be kept for `hold` duels.
+    Meanwhile, a second arm that takes the lead in their duels takes its place.
 
     >>> agent = DoubleThompson(k=2, seed=0)
     >>> for _ in range(20):
@@ -26,15 +30,22 @@ class DoubleThompson(DuellingAgent):
     """
 
     alpha = Parameter(at_least=0)
+    hold = Parameter(int, at_least=1, at_most=checks.MAX_STEPS)
 
-    def __init__(self, k: int, alpha: float = 0.51, seed: Seed = None) -> None:
+    def __init__(self, k: int, alpha: float = 0.51, seed: Seed = None, *, hold: int = 1) -> None:
         super().__init__(k, seed)
-        self.alpha = alpha
+        self.alpha, self.hold = alpha, hold
+        self._held = self._duels_left = 0
         self._room_for_scores = np.zeros(self.k)
 
     def choose(self) -> Pair:
         level = self.alpha * math.log(self.t + 1)
-        first = self._first(level)
+        if self._duels_left > 0:
+            first, self._duels_left = self._held, self._duels_left - 1
+        else:
+            first = self._first(level)
+            if self.hold > 1:
+                self._held, self._duels_left = first, self.hold - 1
         for arm in range(self.k):
             if arm == first:
                 self._room_for_scores[arm] = 0.5
@@ -43,6 +54,12 @@ class DoubleThompson(DuellingAgent):
             else:
                 self._room_for_scores[arm] = self._draw(arm, first)
         return first, argmax(self._room_for_scores, self.rng)
+
+    def update(self, action: Pair, reward: float) -> None:
+        first, second = action
+        is_held = self._duels_left > 0 and first == self._held
+        if is_held and self.wins[second, first] > self.wins[first, second]:
+            self._held = second
 
     def _draw(self, arm: int, rival: int) -> float:
         """Draw the chance that `arm` beats `rival` from its posterior."""

@@ -52,6 +52,8 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
 
     def steps_to_profit(self) -> float:
         """Return the number of pulls that can still profit from this one's reward."""
+        if self.is_open_ended():
+            return float(self.steps_left() + self.lag)
         # The clock is a delay ahead of t, and this pull's reward will be as late again.
         return float(max(0, self.steps_left() - self.feedback_every - 2 * math.ceil(self.delay)))
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.numerics.selection import Floats
+from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.numerics.selection import Floats, Ints
 from bandit_agents.stationary.student import NoiseLearner
 
 REWARDS = ("gaussian", "bernoulli", "bounded")  # bounded: anywhere in [0, 1]
@@ -93,6 +94,23 @@ class EmpiricalBayes(NoiseLearner):
         if self.t >= self.next_fit or (was_noiseless and self.all_squares > 0):
             self.next_fit = self.t + 1 + min(self.t // 16, 8 * self.k)
             self.refit()
+
+    @shortcut_for("update", "observe")
+    def _learn_in_bulk(self, actions: Ints, rewards: Floats) -> bool:
+        self._count_in_bulk(actions, rewards)
+        order = np.argsort(actions, kind="stable")
+        arms, starts = np.unique(actions[order], return_index=True)
+        for arm, paid in zip(arms.tolist(), np.split(rewards[order], starts[1:]), strict=True):
+            weights = self.weights[arm] + np.arange(len(paid))
+            # From this origin, an arm that always pays the same has residuals of exactly 0.
+            origin = self.averages[arm] if weights[0] > 0 else paid[0]
+            averages = np.append(0.0, np.cumsum(paid - origin) / (weights + 1))
+            surprises = paid - origin - averages[:-1]
+            self.note_residuals(arm, surprises * np.sqrt(weights / (weights + 1)))
+            self.averages[arm], self.weights[arm] = origin + averages[-1], weights[-1] + 1
+        self.tried = int(np.count_nonzero(self.counts))
+        self.refit()
+        return True
 
     def refit(self) -> None:
         if self.learns_noise:

@@ -6,6 +6,7 @@ import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.index import IndexAgent
+from bandit_agents.numerics.selection import Floats
 
 
 class NoiseLearner(IndexAgent):
@@ -28,6 +29,14 @@ class NoiseLearner(IndexAgent):
             self.all_squares += square
             # As a running mean weighted by e², since e⁴ could overflow.
             self.large_square += (square - self.large_square) * (square / self.all_squares)
+
+    def note_residuals(self, arm: int, residuals: Floats) -> None:
+        """Note many at once."""
+        squares = residuals * residuals
+        if (total := float(squares.sum())) > 0:
+            self.squares[arm] += total
+            self.all_squares += total
+            self.large_square += float((squares - self.large_square) @ (squares / self.all_squares))
 
     def is_owed_a_pull(self, arm: int, n: float) -> bool:
         """Say whether n rewards are too few to trust the arm's noise, for an even share of t/k.
