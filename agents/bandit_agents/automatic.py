@@ -109,7 +109,7 @@ def auto(
     # Where there is neither a prior nor noise to learn, the plain indices are as good and faster.
     # A few pulls of a few arms are too little to learn a prior from.
     is_short = horizon is not None and k <= 5 and horizon < 20 * k
-    if is_prompt and rewards == "bernoulli" and (k == 2 or is_short):
+    if is_prompt and rewards == "bernoulli" and slate_size == 1 and (k == 2 or is_short):
         return HorizonKLUCB(k, horizon, seed=seed)
     is_plain_gaussian = is_prompt and rewards == "gaussian" and not pooled_noise
     if is_plain_gaussian and prior_std is not None and noise_std is not None:

@@ -65,7 +65,7 @@ class TrackingUCB(AdaptiveUCB):
 
     def steps_to_profit(self) -> float:
         steps = super().steps_to_profit()
-        return min(steps, 1 / self.hazard) if self.hazard > 0 else steps
+        return min(steps, 0.5 / self.hazard) if self.hazard > 0 else steps
 
     def outlook(self, worth: float, noise: float, pending: int) -> tuple[float, float]:
         if self.drift_variance == 0:

@@ -1,13 +1,15 @@
 """Our own index for fixed means, which `auto` uses. It comes with no proof."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.horizon import Planning
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.numerics.selection import random_below
+from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.numerics.selection import Ints, random_below, top_arms
 from bandit_agents.stationary.empirical_bayes import EmpiricalBayes
 from bandit_common import checks
 
@@ -16,13 +18,13 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
     """Be optimistic while there is time to profit, and learn the noise and the prior on the way.
 
     Index = the q above the posterior mean with n·(q − mean)² = 2·variance·L² / (L + 2), where the
-    posterior is worth n rewards, and L = ln(1 + steps left / (n·(4 + arms tried / 20))).
+    posterior is worth n rewards, and L = ln(1 + steps left / (n·(3 + arms tried / 8))).
 
     When rewards come late, each arm counts a random number of pulls as under way, up to the lag.
     An arm that deserves x more pulls then gets about x of a batch, and not all of it.
 
     >>> round(AdaptiveUCB(k=1, horizon=1000, noise_std=1, prior_std=1).index(0), 2)
-    2.85
+    2.95
     """
 
     feedback_every = Parameter(int, at_least=1, at_most=checks.MAX_STEPS)
@@ -63,7 +65,7 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
         Arms that look alike would otherwise settle the mean of a noisy one before its rewards do.
         """
         steps = self.steps_to_profit() if self.learns_prior else 0.0
-        return 0.04 * steps / (steps + 100 * self.k)
+        return 0.03 * steps / (steps + 100 * self.k)
 
     def outlook(self, worth: float, noise: float, pending: int) -> tuple[float, float]:
         """Return the rewards that a belief will be worth, and the steps for which it serves."""
@@ -77,7 +79,7 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
         noise = self.noise(arm)
         mean, worth = self.posterior(arm, noise, self.doubt())
         n, steps = self.outlook(worth, noise, pending)
-        level = math.log(1 + steps / (max(n, 1.0) * (4 + self.tried / 20)))
+        level = math.log(1 + steps / (max(n, 1.0) * (3 + self.tried / 8)))
         budget = level * level / (level + 2)
         if self.is_bernoulli:
             return wilson_bound(mean, budget / n)
@@ -101,10 +103,38 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
         if self.learns_noise and self.t - self.tried < math.sqrt(self.tried) - 2:
             return -math.inf  # only a repeated pull can tell noise from a difference between arms
         signal = self.diversity / (self.diversity + self.common_noise)
-        record = 0.45 * signal * self.record_gain / (self.tried + 1)
+        record = 0.55 * signal * self.record_gain / (self.tried + 1)
         # While the arms look alike, one of the rest may stand out.
         outlier = 0.1 * (1 - signal) * math.sqrt(self.common_noise) / (self.k - self.tried + 1)
         return self.centre + steps * max(record, outlier)
+
+    @shortcut_for("choose")
+    def _fill_slate(self, x: Any, slate: Ints) -> None:
+        """Optimism pays only in the places that are seen, and in a cascade those are few."""
+        size, extra = len(slate), self._extra_rewards
+        seen = 1 + extra / self.steps_played() if extra > 0 else float(size)
+        safe = max(0, size - math.ceil(seen))
+        if safe > 0:
+            means = self._room_for_scores
+            for arm in range(self.k):
+                means[arm] = self.posterior(arm, self.noise(arm))[0]
+            top_arms(self._on_offer(means), slate[:safe], self.rng)
+        scores = self._on_offer(self._arm_scores(x))
+        for place in range(safe):
+            scores[slate[place]] = -math.inf
+        top_arms(scores, slate[safe:], self.rng)
+        if seen < size:
+            self._put_a_stranger_first(slate)
+
+    def _put_a_stranger_first(self, slate: Ints) -> None:
+        """Move the least seen arm to the top, where it will be seen, until it has 4√t rewards."""
+        least = 0
+        for place in range(len(slate)):
+            if self.counts[slate[place]] < self.counts[slate[least]]:
+                least = place
+        if self.counts[slate[least]] < 4 * math.sqrt(self.t):
+            for place in range(least, 0, -1):
+                slate[place], slate[place - 1] = slate[place - 1], slate[place]
 
     def refit(self) -> None:
         super().refit()
