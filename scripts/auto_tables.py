@@ -20,12 +20,16 @@ def shortened(setting: Setting) -> Setting:
     return setting._replace(steps=args.steps or setting.steps, runs=args.runs or setting.runs)
 
 
-def regrets(env: Any, arms: dict[str, Any], setting: Setting, rivals: list[str]) -> list[Any]:
-    """Return each run's regret, for `auto` and then for each rival."""
+def played(env: Any, arms: dict[str, Any], setting: Setting, agents: list[str]) -> Any:
     options = setting._asdict() | {"seed": args.seed, "workers": args.workers}
-    agents, arms = ["auto", *rivals], arms | {"k": options.pop("k")}
-    result = gym_bandits.compare(env, agents, env_kwargs=arms, engine=args.engine, **options)
-    return [result[agent].final_regret for agent in agents]
+    arms = arms | {"k": options.pop("k")}
+    return gym_bandits.compare(env, agents, env_kwargs=arms, engine=args.engine, **options)
+
+
+def regrets(env: Any, arms: dict[str, Any], setting: Setting) -> list[Any]:
+    """Return each run's regret, for `auto` and then for Thompson sampling."""
+    result = played(env, arms, setting, ["auto", "thompson"])
+    return [each.final_regret for each in result.values()]
 
 
 def half_width(values: Any) -> float:
@@ -56,7 +60,7 @@ def print_against_thompson() -> None:
     print_head("environment", "arms", "steps", "runs", "`auto`", "`thompson`")
     for env, arms, full in cases:
         setting = shortened(full)
-        found = map(interval, regrets(env, arms, setting, ["thompson"]))
+        found = map(interval, regrets(env, arms, setting))
         sizes_text = f"{setting.steps:,}", f"{setting.runs:,}"
         print_row(f"`{env}`", arms.get("means", setting.k), *sizes_text, *found)
 
@@ -66,11 +70,31 @@ def print_against_the_best() -> None:
     for steps in [args.steps] if args.steps else [10, 100, 300]:
         # The larger of two uniform means is 2/3 on average.
         least = 2 / 3 * steps - gym_bandits.bayes_optimal_reward(steps)
-        found = regrets(BERNOULLI, {}, shortened(Setting(2, steps, 100_000)), ["thompson"])
+        found = regrets(BERNOULLI, {}, shortened(Setting(2, steps, 100_000)))
         print_row(steps, *map(interval, found), f"{least:.2f}")
 
 
-TABLES = {"thompson": print_against_thompson, "best": print_against_the_best}
+def print_without_a_horizon() -> None:
+    print_head(
+        "environment", "steps", "runs", "`auto`", "`thompson`", "highest ratio from step 100"
+    )
+    agents = ["auto:horizon=none", "thompson"]
+    for env in (GAUSSIAN, BERNOULLI):
+        for setting in map(shortened, [Setting(10, 1_000, 20_000), Setting(10, 100_000, 2_000)]):
+            result = played(env, {}, setting, agents)
+            ours, theirs = (result[agent].regret for agent in agents)
+            highest = (ours / theirs)[result["thompson"].steps >= min(100, setting.steps)].max()
+            found = [interval(result[agent].final_regret) for agent in agents]
+            print_row(
+                f"`{env}`", f"{setting.steps:,}", f"{setting.runs:,}", *found, f"{highest:.2f}"
+            )
+
+
+TABLES = {
+    "open": print_without_a_horizon,
+    "thompson": print_against_thompson,
+    "best": print_against_the_best,
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--table", choices=TABLES, help="print only this one")

@@ -2,16 +2,18 @@
 
 import math
 import tracemalloc
+from unittest import mock
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import optimize, stats
 from support import BERNOULLI, DRIFTING, GAUSSIAN, SWITCHING
 
-from bandit_agents import AdaptiveUCB, StudentThompson, TrackingUCB, auto, make_agent
+from bandit_agents import AdaptiveUCB, Agent, StudentThompson, TrackingUCB, auto, make_agent
 from bandit_agents.stationary.adaptive_ucb import wilson_bound
-from gym_bandits import compare
+from gym_bandits import compare, env_from_data
 
 BATCHED = {"feedback_every": 1_000, "runs": 30}
 MANY_MEANS = np.random.default_rng(0).normal(size=500)
@@ -52,6 +54,90 @@ def test_auto_beats_the_textbook_where_a_plain_index_does_not(env, arms, options
 def test_auto_tells_apart_rates_near_0_or_1(means):
     options = {"steps": 20_000, "runs": 200}
     assert_below(*regrets(BERNOULLI, ["auto", "thompson"], {"means": means}, **options))
+
+
+def test_auto_finds_a_best_arm_that_is_also_the_noisiest():
+    arms = {"means": [0] * 9 + [1], "noise_std": [1] * 9 + [5]}
+    ours, theirs = regrets(GAUSSIAN, ["auto", "thompson"], arms, steps=5_000, runs=100)
+    assert_below(ours, 1.25 * theirs)
+
+
+def test_auto_finds_the_arm_with_rare_large_orders():
+    revenue = np.r_[np.tile([10] * 20 + [0] * 80, 7), [120] * 3 + [0] * 97].astype(float)
+    table = pd.DataFrame({"arm": np.repeat(list("abcdefgh"), 100), "revenue": revenue})
+    env = env_from_data(pd.concat([table] * 200))
+    ours, theirs = regrets(env, ["auto", "thompson"], None, steps=10_000, runs=100)
+    assert_below(ours, 1.25 * theirs)
+
+
+@pytest.mark.parametrize(
+    ("env", "arms"),
+    [("Sleeping", {}), ("Slate", {}), ("Cascade", {}), ("Cascade", {"k": 50, "size": 6})],
+)
+def test_auto_beats_thompson_on_sleeping_arms_and_slates(env, arms):
+    assert_below(*regrets(f"Bandit10{env}-v0", ["auto", "thompson"], arms, steps=500, runs=100))
+
+
+@pytest.mark.parametrize("env", [GAUSSIAN, BERNOULLI])
+def test_without_a_horizon_auto_is_below_thompson_at_every_step(env):
+    result = compare(env, ["auto:horizon=none", "thompson"], steps=3_000, runs=300, workers=1)
+    ours, theirs = result.values()
+    assert (ours.regret < theirs.regret)[ours.steps >= 100].all()
+
+
+@pytest.mark.parametrize("horizon", [None, 500])
+@pytest.mark.parametrize("facts", [{"rewards": "bernoulli"}, {"noise_std": 0.5, "prior_std": 1}])
+def test_auto_keeps_exploring_with_no_end_in_sight(horizon, facts):
+    luck, rates = np.random.default_rng(0), [0.1, 0.15, 0.2, 0.3, 0.6]
+    agent = auto(5, horizon, **facts, seed=0)
+    fed(agent, [luck.random(200) < rate for rate in rates[:4]] + [[0] * 5])  # a bad start
+    for _ in range(1_000):
+        arm = agent.act()
+        agent.observe(arm, float(luck.random() < rates[arm]))
+    assert agent.counts[4] > 500
+
+
+def test_auto_serves_without_a_horizon(tmp_path):
+    agent = auto(k=5, rewards="bernoulli", seed=0)
+    agent.fit(np.arange(5_000) % 5, np.arange(5_000) % 5 == 2)
+    assert agent.decide() == (2, 1.0)
+    assert agent.add_arm() == 5
+    agent.save(tmp_path / "agent.npz")
+    agent = Agent.load(tmp_path / "agent.npz")
+    assert (agent.act(), agent.act(available=[0, 1, 1, 0, 0, 0])) == (5, 2)
+
+
+def test_a_budget_needs_a_horizon():
+    with pytest.raises(ValueError, match="for a budget, horizon"):
+        auto(5, goal="budget")
+
+
+def test_a_log_in_bulk_teaches_what_its_rows_do():
+    luck = np.random.default_rng(0)
+    arms = luck.integers(3, size=300)
+    rewards = np.where(arms == 0, 0.1, luck.lognormal(arms))
+    agent, twin = (fed(AdaptiveUCB(4), [[], [5, 7]]) for _ in range(2))
+    agent.fit(arms, rewards)
+    for row in zip(arms, rewards, strict=True):
+        twin.observe(*row)
+    twin.refit()
+    assert agent.squares[0] == 0
+    for name in ("squares", "large_square", "averages", "weights", "tried", "diversity"):
+        assert getattr(agent, name) == pytest.approx(getattr(twin, name)), name
+
+
+def test_the_draws_for_a_duel_grow_in_proportion_to_the_arms():
+    agent = auto(60, goal="duel", seed=0)
+    with mock.patch.object(agent, "_draw", return_value=0.6) as draw:
+        for _ in range(24):
+            agent.act()
+    assert draw.call_count < 24 * 4 * 60  # a draw for every pair would take 30 × 60 a duel
+
+
+def test_keeping_the_first_arm_of_a_duel_costs_little():
+    agents = ["auto", "double-thompson"]
+    ours, theirs = regrets("Bandit10Duelling-v0", agents, {"k": 20}, steps=1_000, runs=20)
+    assert_below(ours, 1.25 * theirs)
 
 
 @pytest.mark.parametrize("k", [2, 3])
@@ -112,7 +198,7 @@ def test_the_wilson_bound_is_scipys():
 def test_the_adaptive_index_with_a_known_prior():
     agent = fed(AdaptiveUCB(2, 1_000, noise_std=2, prior_mean=1, prior_std=1), [[3, 5]])
     # The posterior has precision 1 + 2/4 and mean (1 + 8/4) / 1.5, and is worth 6 rewards.
-    level = math.log(1 + 997 / (6 * 4.05))
+    level = math.log(1 + 997 / (6 * 3.125))
     assert agent.index(0) == pytest.approx(2 + math.sqrt(2 / 1.5 * level**2 / (level + 2)))
 
 

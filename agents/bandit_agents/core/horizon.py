@@ -30,3 +30,11 @@ class Planning(Agent):
     def steps_left(self) -> int:
         """Return the steps to come, this one included."""
         return self.planned_steps() - self.steps_played()
+
+    def steps_at_stake(self) -> int:
+        """Return the steps that exploring is to serve.
+
+        With no end in sight, an arm that is wrongly given up costs for long. The 8 was chosen by
+        simulation.
+        """
+        return 8 * max(self.t, _FEWEST_STEPS) if self.is_open_ended() else self.steps_left()

@@ -20,6 +20,8 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
     Index = the q above the posterior mean with n·(q − mean)² = 2·variance·L² / (L + 2), where the
     posterior is worth n rewards, and L = ln(1 + steps left / (n·(3 + arms tried / 8))).
 
+    An arm's prior is the fitted one, widened by up to 3% of the arm's own noise variance.
+
     When rewards come late, each arm counts a random number of pulls as under way, up to the lag.
     An arm that deserves x more pulls then gets about x of a batch, and not all of it.
 
@@ -55,7 +57,7 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
     def steps_to_profit(self) -> float:
         """Return the number of pulls that can still profit from this one's reward."""
         if self.is_open_ended():
-            return float(self.steps_left() + self.lag)
+            return float(self.steps_at_stake() + self.lag)
         # The clock is a delay ahead of t, and this pull's reward will be as late again.
         return float(max(0, self.steps_left() - self.feedback_every - 2 * math.ceil(self.delay)))
 

@@ -34,7 +34,7 @@ class HorizonUCB(GaussianGittins):
         if variance == math.inf:
             return math.inf
         unknown = variance / self.noise_variance if variance < self.noise_variance else 1.0
-        return mean + math.sqrt(2 * variance * budget((self.steps_left() - 1) * unknown))
+        return mean + math.sqrt(2 * variance * budget((self.steps_at_stake() - 1) * unknown))
 
 
 class HorizonKLUCB(BetaPosterior, KLIndexAgent, Planning):
@@ -55,5 +55,5 @@ class HorizonKLUCB(BetaPosterior, KLIndexAgent, Planning):
 
     def mean_and_radius(self, arm: int) -> tuple[float, float]:
         n = float(self.alpha[arm] + self.beta[arm])
-        after = self.steps_left() - 1
+        after = self.steps_at_stake() - 1
         return float(self.alpha[arm]) / n, budget(after / n) / (n - 0.5)
