@@ -169,10 +169,10 @@ def test_auto_gains_from_being_told_that_bernoulli_rewards_are_late(timing):
 def test_auto_keeps_under_200_bytes_for_each_arm(env):
     facts = gym.make(env).unwrapped.arms.facts(1_000)
     tracemalloc.start()
-    make_agent("auto", 100_000, horizon=1_000, **facts)
-    peak = tracemalloc.get_traced_memory()[1]
+    agent = make_agent("auto", 100_000, horizon=1_000, **facts)
+    kept = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert peak < 200 * 100_000
+    assert kept < 200 * agent.k
 
 
 @pytest.mark.parametrize("cls", [AdaptiveUCB, TrackingUCB])
@@ -206,7 +206,7 @@ def test_the_learned_prior_and_noise_are_near_the_likeliest():
     rng = np.random.default_rng(0)
     table = rng.normal(rng.normal(5, 2, size=(300, 1)), 3, size=(300, 20))
     agent = fed(AdaptiveUCB(300, 10_000), table)
-    agent.fit()
+    agent.refit()
     averages, noise = table.mean(axis=1), table.var(axis=1, ddof=1).mean()
     likeliest = optimize.minimize_scalar(
         lambda v: -stats.norm.logpdf(averages, averages.mean(), np.sqrt(v + noise / 20)).sum(),
