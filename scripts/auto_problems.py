@@ -18,7 +18,9 @@ class Plain(gym_bandits.Arms):
     def __init__(
         self, start: Any, shape: int, widths: Any, tail: float, pace: Any, told: dict[str, Any]
     ) -> None:
-        self.means, self.shape, self.widths, self.tail = start, shape, np.array(widths), tail
+        self.first, self.shape, self.widths, self.tail = start, shape, np.array(widths), tail
+        if not any(pace):  # given means would also fix how they move, and each run needs its own
+            self.means = start.copy()
         self.drift_std, self.switch_rate = pace
         self.told = told
         self.low, self.high = -math.inf, math.inf
@@ -26,6 +28,9 @@ class Plain(gym_bandits.Arms):
             self.low, self.high = min(start), max(start)
         if shape in (CLICKS, SCORES):
             self.reward_range = (0.0, 1.0)
+
+    def draw_mean(self, arm: int) -> float:
+        return float(self.first[arm])
 
     def pull(self, arm: int, noise: np.random.Generator) -> float:
         mean, width, tail = float(self.means[arm]), float(self.widths[arm]), self.tail
