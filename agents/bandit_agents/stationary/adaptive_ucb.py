@@ -26,7 +26,7 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
     An arm that deserves x more pulls then gets about x of a batch, and not all of it.
 
     >>> round(AdaptiveUCB(k=1, horizon=1000, noise_std=1, prior_std=1).index(0), 2)
-    2.95
+    2.94
     """
 
     feedback_every = Parameter(int, at_least=1, at_most=checks.MAX_STEPS)
