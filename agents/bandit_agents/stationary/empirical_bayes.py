@@ -6,7 +6,8 @@ import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.numerics.selection import Floats
+from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.numerics.selection import Floats, Ints
 from bandit_agents.stationary.student import NoiseLearner
 
 REWARDS = ("gaussian", "bernoulli", "bounded")  # bounded: anywhere in [0, 1]
@@ -65,10 +66,13 @@ class EmpiricalBayes(NoiseLearner):
             variance = float(self.squares[arm]) / n + min(self.large_square / n, 1.5 * variance)
         return max(variance, 1e-18 * self.diversity, _TINY)
 
-    def posterior(self, arm: int, noise: float) -> tuple[float, float]:
-        """Return the arm's posterior mean, and how many rewards that belief is worth."""
+    def posterior(self, arm: int, noise: float, doubt: float = 0.0) -> tuple[float, float]:
+        """Return the arm's posterior mean, and how many rewards that belief is worth.
+
+        The prior's variance is widened by `doubt` times the noise.
+        """
         weight = float(self.weights[arm])
-        worth = weight + min(noise / self.diversity, 1e18)
+        worth = weight + min(noise / (self.diversity + doubt * noise), 1e18)
         return self.centre + (float(self.averages[arm]) - self.centre) * (weight / worth), worth
 
     def estimates(self) -> Floats:
@@ -90,6 +94,23 @@ class EmpiricalBayes(NoiseLearner):
         if self.t >= self.next_fit or (was_noiseless and self.all_squares > 0):
             self.next_fit = self.t + 1 + min(self.t // 16, 8 * self.k)
             self.refit()
+
+    @shortcut_for("update", "observe")
+    def _learn_in_bulk(self, actions: Ints, rewards: Floats) -> bool:
+        self._count_in_bulk(actions, rewards)
+        order = np.argsort(actions, kind="stable")
+        arms, starts = np.unique(actions[order], return_index=True)
+        for arm, paid in zip(arms.tolist(), np.split(rewards[order], starts[1:]), strict=True):
+            weights = self.weights[arm] + np.arange(len(paid))
+            # From this origin, an arm that always pays the same has residuals of exactly 0.
+            origin = self.averages[arm] if weights[0] > 0 else paid[0]
+            averages = np.append(0.0, np.cumsum(paid - origin) / (weights + 1))
+            surprises = paid - origin - averages[:-1]
+            self.note_residuals(arm, surprises * np.sqrt(weights / (weights + 1)))
+            self.averages[arm], self.weights[arm] = origin + averages[-1], weights[-1] + 1
+        self.tried = int(np.count_nonzero(self.counts))
+        self.refit()
+        return True
 
     def refit(self) -> None:
         if self.learns_noise:
@@ -123,7 +144,7 @@ class EmpiricalBayes(NoiseLearner):
 
     def _improve_prior(self) -> None:
         """Take a step towards the prior under which the rewards are likeliest."""
-        trust = shift = squares = doubt = 0.0
+        trust = shift = squares = unknown = 0.0
         for arm in range(self.k):
             if self.counts[arm] > 0:
                 noise = self.noise(arm)
@@ -131,10 +152,10 @@ class EmpiricalBayes(NoiseLearner):
                 trust += float(self.weights[arm]) / worth
                 shift += mean - self.centre
                 squares += (mean - self.centre) * (mean - self.centre)
-                doubt += noise / worth
+                unknown += noise / worth
         if trust > 1e-9:
             # Lean to the wide side, most with few arms: arms wrongly thought alike go unexplored.
-            squares += (0.1 + 5 / self.tried) * doubt
+            squares += (0.1 + 5 / self.tried) * unknown
             diversity = squares / trust * self.tried / max(self.tried - 1, 1)
             self._set_prior(self.centre + shift / trust, diversity)
 
