@@ -1,157 +1,128 @@
-"""LinUCB that takes its scales from the data, and so works in any units.
-
-It is written in loops, which run over twice as fast as array expressions once compiled.
-"""
+"""LinUCB that takes its scales from the data, and so works in any units."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from bandit_agents.contextual.ridge import RidgeAgent
-from bandit_agents.core.base import Seed
+from bandit_agents.contextual.hierarchy import Hierarchy
+from bandit_agents.contextual.logistic import sigmoid
+from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.horizon import Planning
 from bandit_agents.core.parameters import Parameter
+from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.numerics.highest import among, chance_of_highest
 from bandit_agents.numerics.selection import Floats
+from bandit_agents.stationary.empirical_bayes import REWARDS
 from bandit_common import checks
-from bandit_common.arrays import copy_into
-
-_FLAT = 1e-8  # the intercept's ridge
-_RIDGE = 0.13  # a feature's ridge, over √d·range²
-_NOISE_PRIOR = 20.0  # how many rewards the variance of all rewards counts as, in an arm's σ²
-_LEAST_SPREAD = 0.01  # of the arms' levels, as a share of the variance of all rewards
 
 
-class AdaptiveLinUCB(RidgeAgent, Planning):
-    """LinUCB that learns its scales and each arm's noise, and explores less as time runs out.
-
-    The score is prediction + α·(1 − t/T)·uncertainty, where:
-
-    - a feature's ridge follows the square of its range so far, and the intercept has none;
-    - the uncertainty is in units of the arm's own noise, estimated from its residuals;
-    - the arms' levels, their predictions for the average context, are drawn towards each other as
-      far as the data allow, so that a few unlucky rewards do not rule an arm out.
-
-    An arm is pulled whatever its score where it is hardly known: xᵀA⁻¹x·√(t·(1 − t/T)) > (d + 1)².
-    That happens in extreme contexts, which is where a line is most likely to be wrong.
-    """
+class AdaptiveLinUCB(Hierarchy, Planning):
+    """DOC"""
 
     alpha = Parameter(at_least=0)
+    rewards = Parameter(str, among=REWARDS, shapes_start=True)
+    drift_std = Parameter(at_least=0)
+    switch_rate = Parameter(at_least=0, at_most=1)
+    changes = Parameter(bool, optional=True, shapes_start=True)
+    feedback_every = Parameter(int, at_least=1, at_most=checks.MAX_STEPS)
+    delay = Parameter(at_least=0, at_most=checks.MAX_STEPS)
 
     def __init__(
-        self, k: int, d: int, horizon: int | None, alpha: float = 1.55, seed: Seed = None
+        self,
+        k: int,
+        d: int,
+        horizon: int | None = None,
+        alpha: float = 1.55,
+        seed: Seed = None,
+        *,
+        rewards: str = "gaussian",
+        drift_std: float = 0.0,
+        switch_rate: float = 0.0,
+        changes: bool | None = False,
+        feedback_every: int = 1,
+        delay: float = 0.0,
     ) -> None:
-        super().__init__(k, d, _FLAT, True, 1.0, seed)
-        self.horizon, self.alpha = horizon, alpha
-        self._start_models(shared=False)
-        self._scales[:-1] = 0.0  # a feature has no slope until it has varied
-        self._ridges = np.zeros(self.d)
-        # All is measured from the first context and the first reward.
-        self._first_x, self._first_reward = np.zeros(self.d), 0.0
-        self._lowest, self._highest, self._centre = (np.zeros(self.d) for _ in range(3))
-        self._mean_reward = self._squares = 0.0
-        self._residuals = np.zeros(self.k)
+        super().__init__(k, d, rewards != "gaussian", seed)
+        self.horizon, self.alpha, self.rewards = horizon, alpha, rewards
+        self.drift_std, self.switch_rate, self.changes = drift_std, switch_rate, changes
+        self.feedback_every, self.delay = feedback_every, delay
+        self._untold_jumps = 0.3 if self.changes is None else self._c_untold * self.changes
+        if self.rewards != "gaussian":
+            self.reward_range = UNIT_INTERVAL
 
     @property
     def theta(self) -> Floats:
-        """θ̂ in the original units, before the arms' levels are drawn together."""
-        theta = super().theta
-        theta[:, -1] += self._first_reward - theta[:, :-1] @ self._first_x
+        """θ̂ in the original units."""
+        theta = super().theta * self._unit
+        theta[:, :-1] *= self._gain
+        theta[:, -1] += self._origin - theta[:, :-1] @ self._centre
         return theta
 
-    def _arm_scores(self, x: Floats) -> Floats:
-        left = 1 - self.steps_played() / self.planned_steps()
-        scores, stds, leverages = self._pooled_beliefs(self._shifted(x))
-        for arm in range(self.k):
-            hardly_known = leverages[arm] * math.sqrt(self.t * left) > (self.d + 1) * (self.d + 1)
-            if hardly_known or self.counts[arm] == 0:
-                scores[arm] = math.inf
-            else:
-                scores[arm] += self.alpha * left * stds[arm]
-        return scores
+    def beliefs(self, x: Floats) -> tuple[Floats, Floats]:
+        """Return θ̂·x and its variance for every arm."""
+        means, variances = self._beliefs(self._standard(self._read_context(x)))
+        return self._origin + self._unit * means, self._unit * self._unit * variances
 
     def estimates(self, obs: object = None) -> Floats:
-        return self._pooled_beliefs(self._shifted(self._read_context(obs)))[0] + self._first_reward
+        means = self.beliefs(self._read_context(obs))[0]
+        if self._is_logistic:
+            for arm in range(len(means)):
+                means[arm] = sigmoid(means[arm])
+        return means
 
-    def update(self, x: Floats, action: int, reward: float) -> None:  # type: ignore[override]
-        if self.t == 1:
-            copy_into(x, self._first_x)
-            self._first_reward = reward
-        x, reward = self._shifted(x), reward - self._first_reward
-        deviation = reward - self._mean_reward
-        self._mean_reward += deviation / self.t
-        self._squares += deviation * (reward - self._mean_reward)
-        for feature in range(self.d):
-            self._centre[feature] += (x[feature] - self._centre[feature]) / self.t
-            if not self._lowest[feature] <= x[feature] <= self._highest[feature]:
-                self._widen(feature, x[feature])
-        mean, variance, z = self._predict(action, self._features(x))
-        self._residuals[action] += (reward - mean) / (1 + variance) * (reward - mean)
-        self._include(action, z, 1.0, reward - mean)
+    def _arm_scores(self, x: Floats) -> Floats:
+        scores, jitters = self._bounds(x)
+        if self.feedback_every > 1 or self.delay > 0:
+            for arm in range(len(scores)):
+                scores[arm] += jitters[arm] * self.rng.standard_normal()
+        return scores
 
-    def _shifted(self, x: Floats) -> Floats:
-        shifted = np.zeros(self.d)
-        for feature in range(self.d):
-            shifted[feature] = x[feature] - self._first_x[feature]
-        return shifted
+    @shortcut_for("choose", "act")
+    def _arm_chances(self, x: Any) -> Floats:
+        return among(self.available, chance_of_highest, *self._bounds(x))
 
-    def _widen(self, feature: int, value: float) -> None:
-        """Extend a feature's range. Its ridge follows in jumps, since each costs k updates."""
-        self._lowest[feature] = min(self._lowest[feature], value)
-        self._highest[feature] = max(self._highest[feature], value)
-        width = self._highest[feature] - self._lowest[feature]
-        old = self._ridges[feature]
-        new = max(_RIDGE * math.sqrt(self.d) * width * width, checks.SMALLEST)
-        if new <= 2 * old:
-            return
-        self._ridges[feature] = new
-        if old == 0:
-            for arm in range(self.k):
-                self._scales[feature, arm] = 1 / new
-            return
-        axis = np.zeros(self.d + 1)
-        axis[feature] = 1.0
-        while old < new:
-            step = min(new, 1e6 * old)  # a longer one would leave the slope as rounding error
-            for arm in range(self.k):  # more ridge is an observation that the slope is 0
-                slope, _, z = self._predict(arm, axis)
-                self._include(arm, z, step - old, -(step - old) * slope)
-            old = step
+    def _bounds(self, x: Floats) -> tuple[Floats, Floats]:
+        means, variances = self._beliefs(self._standard(x))
+        lag = self.delay + (self.feedback_every - 1) / 2
+        ahead = min(max(self.steps_left() - lag, 0.0), 1 / max(self._fade, 1e-18))
+        past = min(float(self.t), self._c_fade_left / max(self._fade, 1e-18))
+        left = ahead / (ahead + past + 1)
+        alpha = self.alpha * self._c_a * (self._c_a_rows if self._shared else 1.0)
+        alpha *= (self._c_a_logit if self._is_logistic else 1.0) * math.pow(left, self._c_lefta)
+        weight, least = self._c_starve * math.pow(left, self._c_leftb), math.inf
+        for arm in range(len(means)):
+            least = min(least, variances[arm])
+        for arm in range(len(means)):
+            variance = variances[arm]
+            starved = max(math.log(variance / least) - self._c_free, 0.0)
+            noise = 4.0 if self._is_logistic else self._noises[0 if self._shared else arm]
+            coming = self._c_late * lag * variance / noise / (self.d + 1)
+            share = coming / (coming + 1)
+            means[arm] += math.sqrt(variance * (alpha * alpha + weight * starved) * (1 - self._c_late_less * share))
+            if self._c_force > 0 and not self._shared and variance / noise * math.sqrt(self.t * left) > self._c_force * (self.d + 1) * (self.d + 1) * self.k:
+                means[arm] += 1e6
+            variances[arm] = math.sqrt(variance * share * left)
+        return means, variances
 
-    def _pooled_beliefs(self, x: Floats) -> tuple[Floats, Floats, Floats]:
-        """Return each arm's prediction, its standard deviation, and xᵀA⁻¹x."""
-        midpoint = np.zeros(self.d)
-        for feature in range(self.d):
-            midpoint[feature] = (x[feature] + self._centre[feature]) / 2
-        means, leverages = self.beliefs(x)
-        levels, at_centre = self.beliefs(self._centre)
-        _, at_midpoint = self._beliefs(midpoint)
-        # From here on, variances are in units of the variance of all rewards.
-        unit = math.sqrt(self._squares / self.t) if self._squares > 0 else 1.0
-        noises, level_variances, stds = np.zeros(self.k), np.zeros(self.k), np.zeros(self.k)
-        for arm in range(self.k):
-            squares = _NOISE_PRIOR + self._residuals[arm] / unit / unit
-            noises[arm] = squares / (_NOISE_PRIOR - 1 + self.counts[arm])
-            levels[arm] /= unit
-            level_variances[arm] = noises[arm] * at_centre[arm]
-        common, spread = _population(levels, level_variances)
-        for arm in range(self.k):
-            between = 2 * at_midpoint[arm] - (leverages[arm] + at_centre[arm]) / 2  # xᵀA⁻¹·centre
-            gain = noises[arm] * between / (level_variances[arm] + spread)
-            means[arm] += gain * (common - levels[arm]) * unit
-            stds[arm] = unit * math.sqrt(noises[arm] * max(leverages[arm] - gain * between, 0.0))
-        return means, stds, leverages
+    def _forgetting(self, sizes: Floats, sums: Floats) -> float:
+        d, jumps = self.d, self.switch_rate
+        if jumps == 0 and self.drift_std == 0:
+            jumps = self._untold_jumps / (self.planned_steps() + self._logged + 100)
+            if jumps == 0:
+                return 0.0
+        walk, signal, gained = 0.0, self._spreads[d], 0.0
+        for j in range(d):
+            signal += self._spreads[j] * sizes[j]
+            walk += self._centre[j] * self._centre[j]
+            walk += sizes[j] / self._gain[j] / self._gain[j] if self._gain[j] > 0 else 0.0
+        step = min(self._c_drift * self.drift_std * math.sqrt(walk) / self._unit, 1e3)
+        moved = step * step + self._c_jump * 2 * jumps * signal
+        memory = float(self._seen) if self._fade == 0 else -math.expm1(-self._fade * self._seen) / self._fade
+        for model in range(len(sums)):
+            gained += sums[model, d, d] / self._noises[model] / memory / len(sums)
+        return min(jumps + math.sqrt(moved * gained / (d + 1)), 0.5)
 
-
-def _population(levels: Floats, variances: Floats) -> tuple[float, float]:
-    """Estimate the mean and the variance of the true levels, from noisy ones, by moments."""
-    total = weights = 0.0
-    for arm in range(len(levels)):
-        weight = _LEAST_SPREAD / (_LEAST_SPREAD + variances[arm])
-        total, weights = total + weight * levels[arm], weights + weight
-    common = total / weights
-    total, weights = _LEAST_SPREAD, 1.0
-    for arm in range(len(levels)):
-        weight = _LEAST_SPREAD / (_LEAST_SPREAD + variances[arm])
-        excess = (levels[arm] - common) * (levels[arm] - common) - variances[arm]
-        total, weights = total + weight * weight * excess, weights + weight * weight
-    return common, max(total / weights, _LEAST_SPREAD)
+    def _welcome(self, arm: int) -> None:
+        if self._seen > 0:
+            self._refit(False)

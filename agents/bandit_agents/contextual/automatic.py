@@ -1,5 +1,7 @@
 """The default for problems with contexts."""
 
+from typing import Any
+
 from bandit_agents.contextual.adaptive import AdaptiveLinUCB
 from bandit_agents.core.base import Agent, Seed
 
@@ -20,4 +22,12 @@ def pick(
     seed: Seed,
 ) -> Agent:
     """Return the agent for these facts, which `auto` has checked."""
-    return AdaptiveLinUCB(k, d, horizon, seed=seed)
+    facts: dict[str, Any] = {"drift_std": drift_std, "switch_rate": switch_rate, "delay": delay}
+    told = {name: value for name, value in facts.items() if value > 0}  # for a short `repr`
+    if rewards != "gaussian":
+        told["rewards"] = rewards
+    if changes is not False and drift_std == switch_rate == 0:
+        told["changes"] = changes
+    if feedback_every > 1:
+        told["feedback_every"] = feedback_every
+    return AdaptiveLinUCB(k, d, horizon, seed=seed, **told)
