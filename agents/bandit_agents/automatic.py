@@ -70,7 +70,8 @@ def auto(
     may_change = changes is None or checks.flag("changes", changes)
 
     if checks.one_of("goal", goal, GOALS) == "duel":
-        return DoubleThompson(k, seed=seed)  # the one rule here that needs no Condorcet winner
+        # The one rule here that needs no Condorcet winner. The hold makes its time linear in k.
+        return DoubleThompson(k, **_given(hold=(1 if k <= 10 else k // 5, 1)), seed=seed)
     if goal != "regret":
         return best_arm.pick(k, horizon, goal, rewards, noise_std, seed, tolerance)
     if d is not None:
@@ -108,7 +109,7 @@ def auto(
     # Where there is neither a prior nor noise to learn, the plain indices are as good and faster.
     # A few pulls of a few arms are too little to learn a prior from.
     is_short = horizon is not None and k <= 5 and horizon < 20 * k
-    if is_prompt and rewards == "bernoulli" and (k == 2 or is_short):
+    if is_prompt and rewards == "bernoulli" and slate_size == 1 and (k == 2 or is_short):
         return HorizonKLUCB(k, horizon, seed=seed)
     is_plain_gaussian = is_prompt and rewards == "gaussian" and not pooled_noise
     if is_plain_gaussian and prior_std is not None and noise_std is not None:
