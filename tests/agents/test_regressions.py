@@ -202,19 +202,19 @@ def test_the_mode_is_found_at_any_scale(mean, log_variance, reward):
     assert mean + variance * error / (1 + weight * variance) == pytest.approx(mode, 1e-7, 1e-6)
 
 
-def test_adaptive_ridge_is_what_a_fit_from_scratch_gives():
-    luck = np.random.default_rng(0)
-    contexts = luck.normal(size=(80, 3)) * [1, 100, 0] * np.linspace(0.1, 3, 80)[:, None] + 7
-    contexts[:, 0] = (contexts[:, 0] - 7) * np.where(np.arange(80) < 9, 1e-40, 1)  # a late bloomer
-    rewards = contexts[:, 0] + luck.normal(size=80)
-    agent = feed(AdaptiveLinUCB(2, 3, horizon=100), contexts, rewards)
-    wanted = 0.13 * 3**0.5 * np.ptp(contexts, axis=0) ** 2
-    assert (wanted / 2 <= agent._ridges).all()
-    assert (agent._ridges <= wanted * (1 + 1e-12)).all()
-    centred = contexts[:, :2] - contexts[:, :2].mean(axis=0)
-    slopes = np.linalg.solve(np.diag(agent._ridges[:2]) + centred.T @ centred, centred.T @ rewards)
-    intercept = rewards.mean() - slopes @ contexts[:, :2].mean(axis=0)
-    assert agent.theta[0] == pytest.approx([*slopes, 0, intercept])
+def test_adaptive_fit_is_what_a_fit_from_scratch_gives():
+    """The older rows were summed in other units than the last."""
+    luck, n = np.random.default_rng(0), 1_500
+    contexts = luck.normal(size=(n, 3)) * [1, 100, 0] * np.linspace(0.5, 3, n)[:, None] + 7
+    rewards = contexts[:, 0] + luck.normal(size=n)
+    agent = feed(AdaptiveLinUCB(2, 3), contexts, rewards)
+    rows = np.column_stack([(contexts - agent._centre) * agent._gain, np.ones(n)])
+    y, noise = (rewards - agent._origin) / agent._unit, agent._noises[0]
+    precision = np.diag(1 / agent._spreads) + rows.T @ rows / noise
+    theta = np.linalg.solve(precision, agent._common / agent._spreads + rows.T @ y / noise)
+    expected = agent._origin + agent._unit * rows @ theta
+    assert contexts @ agent.theta[0, :-1] + agent.theta[0, -1] == pytest.approx(expected)
+    assert noise * agent._unit**2 == pytest.approx(1, abs=4 * (2 / n) ** 0.5)
 
 
 def test_adaptive_choices_do_not_depend_on_units():

@@ -1,14 +1,11 @@
-"""LinUCB that takes its scales from the data, and so works in any units."""
+"""LinUCB that takes its scales, its prior and its memory from the data."""
 
 import math
 from typing import Any
 
-import numpy as np
-
-from bandit_agents.contextual.hierarchy import Hierarchy
 from bandit_agents.contextual.logistic import sigmoid
+from bandit_agents.contextual.pacing import Pacing
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
-from bandit_agents.core.horizon import Planning
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.highest import among, chance_of_highest
@@ -16,15 +13,31 @@ from bandit_agents.numerics.selection import Floats
 from bandit_agents.stationary.empirical_bayes import REWARDS
 from bandit_common import checks
 
+_STARVED = 4.0  # times the variance of the best known arm
+_FORCED = 1e6  # a bonus above any score
 
-class AdaptiveLinUCB(Hierarchy, Planning):
-    """DOC"""
+
+class AdaptiveLinUCB(Pacing):
+    """LinUCB that learns its scales, prior and noise, and explores less as time runs out.
+
+    The model is linear, or logistic for rewards in [0, 1]. The score is the prediction plus z
+    standard deviations, where z² is the sum of:
+
+    - (α·left)², with left the share of the run that is still to come;
+    - a term in ln(the arm's variance / the least variance), which grows without bound for an arm
+      that is passed over, so that a few unlucky rewards do not rule it out.
+
+    While rewards are late, scores also get a share of a posterior draw, which spreads the pulls.
+
+    Args:
+        drift_std: How far each weight moves in a step, in the features' own units.
+        switch_rate: The chance in each step that the weights jump.
+        changes: True if the weights move at an untold pace, and None if they may.
+        delay: The mean number of steps by which a reward is late.
+    """
 
     alpha = Parameter(at_least=0)
     rewards = Parameter(str, among=REWARDS, shapes_start=True)
-    drift_std = Parameter(at_least=0)
-    switch_rate = Parameter(at_least=0, at_most=1)
-    changes = Parameter(bool, optional=True, shapes_start=True)
     feedback_every = Parameter(int, at_least=1, at_most=checks.MAX_STEPS)
     delay = Parameter(at_least=0, at_most=checks.MAX_STEPS)
 
@@ -33,7 +46,7 @@ class AdaptiveLinUCB(Hierarchy, Planning):
         k: int,
         d: int,
         horizon: int | None = None,
-        alpha: float = 1.55,
+        alpha: float = 1.8,
         seed: Seed = None,
         *,
         rewards: str = "gaussian",
@@ -43,17 +56,16 @@ class AdaptiveLinUCB(Hierarchy, Planning):
         feedback_every: int = 1,
         delay: float = 0.0,
     ) -> None:
-        super().__init__(k, d, rewards != "gaussian", seed)
+        super().__init__(k, d, rewards != "gaussian", changes, seed)
         self.horizon, self.alpha, self.rewards = horizon, alpha, rewards
-        self.drift_std, self.switch_rate, self.changes = drift_std, switch_rate, changes
+        self.drift_std, self.switch_rate = drift_std, switch_rate
         self.feedback_every, self.delay = feedback_every, delay
-        self._untold_jumps = 0.3 if self.changes is None else self._c_untold * self.changes
-        if self.rewards != "gaussian":
+        if self._is_logistic:
             self.reward_range = UNIT_INTERVAL
 
     @property
     def theta(self) -> Floats:
-        """θ̂ in the original units."""
+        """θ̂ in the original units. For rewards in [0, 1], θ̂·x is a logit."""
         theta = super().theta * self._unit
         theta[:, :-1] *= self._gain
         theta[:, -1] += self._origin - theta[:, :-1] @ self._centre
@@ -83,46 +95,41 @@ class AdaptiveLinUCB(Hierarchy, Planning):
         return among(self.available, chance_of_highest, *self._bounds(x))
 
     def _bounds(self, x: Floats) -> tuple[Floats, Floats]:
-        means, variances = self._beliefs(self._standard(x))
-        lag = self.delay + (self.feedback_every - 1) / 2
-        ahead = min(max(self.steps_left() - lag, 0.0), 1 / max(self._fade, 1e-18))
-        past = min(float(self.t), self._c_fade_left / max(self._fade, 1e-18))
-        left = ahead / (ahead + past + 1)
-        alpha = self.alpha * self._c_a * (self._c_a_rows if self._shared else 1.0)
-        alpha *= (self._c_a_logit if self._is_logistic else 1.0) * math.pow(left, self._c_lefta)
-        weight, least = self._c_starve * math.pow(left, self._c_leftb), math.inf
-        for arm in range(len(means)):
-            least = min(least, variances[arm])
-        for arm in range(len(means)):
+        """Return each arm's upper bound, and the standard deviation of what is added to it."""
+        z = self._standard(x)
+        means, variances = self._beliefs(z)
+        arms, lag = len(means), self.delay + (self.feedback_every - 1) / 2
+        ahead = min(max(self.steps_left() - lag, 0.0), self._memory())
+        left = ahead / (ahead + min(float(self.steps_played()), 6 * self._memory()) + 1)
+        alpha, boost = self.alpha * left * math.pow(arms / 10, 1 / 6), 1.6 * math.sqrt(left)
+        if self._is_logistic:
+            alpha *= 0.75
+        if self._shared:  # any pull teaches about all arms
+            alpha, boost = 0.4 * alpha, 0.3 * boost
+        least, doubt = math.inf, self._doubt_of_line(z, left)
+        for arm in range(arms):
+            least = min(least, _STARVED * variances[arm])
+        for arm in range(arms):
             variance = variances[arm]
-            starved = max(math.log(variance / least) - self._c_free, 0.0)
+            starved = math.log(variance / least) if variance > least else 0.0
+            means[arm] += math.sqrt(variance * (alpha * alpha + boost * starved))
             noise = 4.0 if self._is_logistic else self._noises[0 if self._shared else arm]
-            coming = self._c_late * lag * variance / noise / (self.d + 1)
-            share = coming / (coming + 1)
-            means[arm] += math.sqrt(variance * (alpha * alpha + weight * starved) * (1 - self._c_late_less * share))
-            if self._c_force > 0 and not self._shared and variance / noise * math.sqrt(self.t * left) > self._c_force * (self.d + 1) * (self.d + 1) * self.k:
-                means[arm] += 1e6
-            variances[arm] = math.sqrt(variance * share * left)
+            if variance * doubt > noise + 6 * self._signal:
+                means[arm] += _FORCED
+            coming = 0.3 * lag * variance / noise / (self.d + 1)  # what late rewards will tell
+            variances[arm] = math.sqrt(variance * left * coming / (coming + 1))
         return means, variances
 
-    def _forgetting(self, sizes: Floats, sums: Floats) -> float:
-        d, jumps = self.d, self.switch_rate
-        if jumps == 0 and self.drift_std == 0:
-            jumps = self._untold_jumps / (self.planned_steps() + self._logged + 100)
-            if jumps == 0:
-                return 0.0
-        walk, signal, gained = 0.0, self._spreads[d], 0.0
-        for j in range(d):
-            signal += self._spreads[j] * sizes[j]
-            walk += self._centre[j] * self._centre[j]
-            walk += sizes[j] / self._gain[j] / self._gain[j] if self._gain[j] > 0 else 0.0
-        step = min(self._c_drift * self.drift_std * math.sqrt(walk) / self._unit, 1e3)
-        moved = step * step + self._c_jump * 2 * jumps * signal
-        memory = float(self._seen) if self._fade == 0 else -math.expm1(-self._fade * self._seen) / self._fade
-        for model in range(len(sums)):
-            gained += sums[model, d, d] / self._noises[model] / memory / len(sums)
-        return min(jumps + math.sqrt(moved * gained / (d + 1)), 0.5)
+    def _doubt_of_line(self, z: Floats, left: float) -> float:
+        """An arm is pulled whatever its score if its variance times this outweighs the rewards'.
 
-    def _welcome(self, arm: int) -> None:
-        if self._seen > 0:
-            self._refit(False)
+        A line may miss a rich corner. Looking there is cheap with few arms and features, if these
+        explain little and the context is not wild.
+        """
+        if self._is_logistic or self._shared:
+            return 0.0
+        length, cost = 1.0, (self.k + 5) * (self.d + 4) / 36
+        for j in range(self.d):
+            length += z.flat[j] * z.flat[j]
+        steps = min(float(self._seen), self._memory())
+        return math.sqrt(steps * left) / (cost * cost * max(length / (2 * self.d + 2), 1.0))

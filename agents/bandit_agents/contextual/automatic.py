@@ -21,7 +21,10 @@ def pick(
     delay: float,
     seed: Seed,
 ) -> Agent:
-    """Return the agent for these facts, which `auto` has checked."""
+    """Return the agent for these facts, which `auto` has checked.
+
+    It learns the noise, and sees from the first context whether the arms have features.
+    """
     facts: dict[str, Any] = {"drift_std": drift_std, "switch_rate": switch_rate, "delay": delay}
     told = {name: value for name, value in facts.items() if value > 0}  # for a short `repr`
     if rewards != "gaussian":

@@ -63,3 +63,15 @@ def summed_covariance(fit: Floats, scales: Floats) -> Floats:
                 column[i] = fit[i, j, model]
             add_outer(total, 0, column, scales[j, model])
     return total
+
+
+def mean_squares(sums: Floats) -> Floats:
+    """Return the mean square of each entry of the rows (z, 1, y), but for y."""
+    models, size, _ = sums.shape
+    squares, count = np.zeros(size - 1), 1e-12
+    for model in range(models):
+        count += sums[model, size - 2, size - 2]
+    for model in range(models):
+        for j in range(size - 1):
+            squares[j] += sums[model, j, j] / count
+    return squares

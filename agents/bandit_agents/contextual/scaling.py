@@ -7,13 +7,13 @@ import numpy as np
 from bandit_agents.contextual.ridge import RidgeAgent
 from bandit_agents.core.base import Seed
 from bandit_agents.numerics.selection import Floats
-from bandit_common import checks
 from bandit_common.arrays import copy_into
 from bandit_common.compiling import compiled_as
 
 _SAMPLE, _LONGEST_STRIDE = 128, 8  # the sample has this many contexts, of up to every eighth step
-REACHES = (4.0, 16.0, 64.0, 256.0, 4096.0)
-_DOUBTS = (1.0, 0.0, 1.0, 2.0, 4.0)  # the loss that each of them starts with
+REACHES = (8.0, 32.0, 128.0, 512.0, 2048.0)
+_DOUBTS = (6.0, 3.0, 0.0, 3.0, 6.0)  # the loss that each of them starts with
+_TINY = 1e-50  # a smaller difference is none, so that no square overflows
 
 
 def _standard_by_loop(x: Floats, centre: Floats, gain: Floats, reach: float) -> Floats:
@@ -57,7 +57,7 @@ def centre_and_scale(values: Floats) -> tuple[float, float]:
     median = float(values[n // 2])
     for i in range(n):
         gaps[i] = abs(values[i] - median)
-        if gaps[i] <= checks.SMALLEST:
+        if gaps[i] <= _TINY:
             ties += 1
     if ties == n:
         return median, 0.0
@@ -79,10 +79,10 @@ class Scaling(RidgeAgent):
     """
 
     def __init__(self, k: int, d: int, seed: Seed) -> None:
-        super().__init__(k, d, 1.0, True, 1.0, seed)
+        super().__init__(k, d, 1e-8, True, 1.0, seed)
         self._centre, self._gain = np.zeros(self.d), np.zeros(self.d)  # a gain is 1/scale, or 0
         self._sample, self._sampled = np.zeros((_SAMPLE, self.d)), 0
-        self._losses, self._reach = np.array(_DOUBTS), REACHES[1]
+        self._losses, self._reach = np.array(_DOUBTS), REACHES[2]
 
     def _standard(self, x: Floats) -> Floats:
         return standard(x, self._centre, self._gain, self._reach)
@@ -97,7 +97,7 @@ class Scaling(RidgeAgent):
         for j in range(self.d):
             if self._gain[j] == 0 and step > 1:  # the sample may miss a rare feature
                 for row in range(len(rows)):
-                    if abs(rows[row, j] - self._centre[j]) > checks.SMALLEST:
+                    if abs(rows[row, j] - self._centre[j]) > _TINY:
                         self._gain[j] = 1 / abs(rows[row, j] - self._centre[j])
 
     def _keep(self, x: Floats) -> None:
@@ -115,7 +115,7 @@ class Scaling(RidgeAgent):
                 self._gain[j] = 1 / scale
 
     def _judge_reaches(self, model: int, x: Floats, reward: float) -> None:
-        """Charge each reach for what it would have predicted, where they differ."""
+        """Charge each reach for what it would have predicted, if they may differ."""
         farthest, best = 0.0, 0
         for j in range(self.d):
             farthest = max(farthest, abs((x[j] - self._centre[j]) * self._gain[j]))

@@ -3,6 +3,8 @@
 import contextlib
 from typing import Any
 
+import numpy as np
+
 from bandit_agents.core.comparing import same
 from bandit_agents.core.parameters import is_built_in, is_parameter
 from bandit_common.archive import Arrays, Format, Header
@@ -50,12 +52,41 @@ def bring_up_to_date(agent: Any, state: dict[str, Any], knows_edits: bool) -> No
         state["_knows_its_pulls"] = False
     if "RidgeAgent" in family:  # each arm had a model of its own
         agent._start_models(shared=False)
+    if "AdaptiveLinUCB" in family:
+        _sum_the_regressions(agent, state)
     if not knows_edits and is_built_in(cls):  # which never changes its own parameters
         for name, value in state.items():
             built_with = vars(agent).get(name) if is_parameter(cls, name) else None
             if built_with is not None and not same(value, built_with):
                 with contextlib.suppress(ValueError):  # a value that was never checked
                     setattr(agent, name, value)
+
+
+def _sum_the_regressions(agent: Any, state: dict[str, Any]) -> None:
+    """AdaptiveLinUCB kept only its fits, from which follow the sums that it now keeps."""
+    fit, scales, residuals = state.pop("_fit"), state.pop("_scales"), state.pop("_residuals")
+    ridges = np.diag(np.append(state.pop("_ridges"), state["ridge"]))
+    width = state.pop("_highest") - state.pop("_lowest")
+    first_x, centre, origin = (
+        state.pop("_first_x"),
+        state.pop("_centre"),
+        state.pop("_first_reward"),
+    )
+    del state["_lost"]
+    agent._mean_reward, agent._squares = origin + state.pop("_mean_reward"), state.pop("_squares")
+    if state["t"] == 0:
+        return
+    for arm, sums in enumerate(agent._older):
+        root, theta, own = np.linalg.inv(fit[:, :-1, arm]), fit[:, -1, arm], scales[:, arm]
+        a = root.T * np.divide(1, own, out=np.zeros_like(own), where=own > 0) @ root
+        sums[:-1, :-1], sums[-1, -1] = a - ridges, residuals[arm] + theta @ a @ theta
+        sums[-1, :-1] = sums[:-1, -1] = a @ theta
+    agent._seen = agent._summed = state["t"]
+    agent._centre, agent._gain, agent._origin, agent._unit = first_x, 1.0 * (width > 0), origin, 1.0
+    agent._sampled = len(agent._sample)  # no context was kept, so these stand in
+    agent._sample[:] = first_x + centre + np.linspace(-0.4, 0.4, agent._sampled)[:, None] * width
+    for _ in range(10):  # each round brings the prior closer
+        agent._refit(relearn=True)
 
 
 FORMAT = Format("agent", (_from_1, _from_2))
