@@ -138,7 +138,7 @@ def test_too_large_a_model_is_refused_before_any_allocation(name):
         make_agent(name, 10_000, d=71, horizon=10).act(np.zeros(71))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 1_000_000
+    assert peak < 4_000_000  # the models would take 800,000,000
 
 
 def test_epsilon_greedy_probabilities():

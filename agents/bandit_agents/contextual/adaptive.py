@@ -106,30 +106,35 @@ class AdaptiveLinUCB(Pacing):
             alpha *= 0.75
         if self._shared:  # any pull teaches about all arms
             alpha, boost = 0.4 * alpha, 0.3 * boost
-        least, doubt = math.inf, self._doubt_of_line(z, left)
+        least, wildness = math.inf, self._wildness(z)
+        doubt = self._doubt_of_line(left) / wildness
         for arm in range(arms):
             least = min(least, _STARVED * variances[arm])
         for arm in range(arms):
             variance = variances[arm]
             starved = math.log(variance / least) if variance > least else 0.0
-            means[arm] += math.sqrt(variance * (alpha * alpha + boost * starved))
-            noise = 4.0 if self._is_logistic else self._noises[0 if self._shared else arm]
+            means[arm] += math.sqrt(variance * (alpha * alpha + boost * starved) / wildness)
+            noise = self._noises[0 if self._shared else arm] * (4 if self._is_logistic else 1)
             if variance * doubt > noise + 6 * self._signal:
                 means[arm] += _FORCED
             coming = 0.3 * lag * variance / noise / (self.d + 1)  # what late rewards will tell
             variances[arm] = math.sqrt(variance * left * coming / (coming + 1))
         return means, variances
 
-    def _doubt_of_line(self, z: Floats, left: float) -> float:
+    def _wildness(self, z: Floats) -> float:
+        """Far from the centre, a wrong pull costs more than it teaches about usual contexts."""
+        length = 1.0
+        for j in range(0 if self._shared else self.d):
+            length += z.flat[j] * z.flat[j]
+        return max(length / (2 * self.d + 2), 1.0)
+
+    def _doubt_of_line(self, left: float) -> float:
         """An arm is pulled whatever its score if its variance times this outweighs the rewards'.
 
         A line may miss a rich corner. Looking there is cheap with few arms and features, if these
-        explain little and the context is not wild.
+        explain little.
         """
         if self._is_logistic or self._shared:
             return 0.0
-        length, cost = 1.0, (self.k + 5) * (self.d + 4) / 36
-        for j in range(self.d):
-            length += z.flat[j] * z.flat[j]
-        steps = min(float(self._seen), self._memory())
-        return math.sqrt(steps * left) / (cost * cost * max(length / (2 * self.d + 2), 1.0))
+        cost = (self.k + 5) * (self.d + 4) / 36
+        return math.sqrt(min(float(self._seen), self._memory()) * left) / (cost * cost)

@@ -32,7 +32,11 @@ class Hierarchy(Refitting):
         self._signal = 0.0  # the variance that the features explain
 
     def _relearn(self, sums: Floats, sizes: Floats) -> None:
-        if not self._is_logistic:
+        if self._is_logistic:  # rewards between 0 and 1 vary less than clicks, for which this is 1
+            of_clicks = self._seen * self._mean_reward * (1 - self._mean_reward)
+            for model in range(len(sums)):
+                self._noises[model] = (self._squares + 1) / (of_clicks + 1)
+        else:
             self._learn_noises(sums)
         total = 0.0
         for j in range(self.d):

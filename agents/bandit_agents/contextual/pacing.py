@@ -11,14 +11,14 @@ from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats
 
 _JUMPS = {False: 0.0, None: 0.3, True: 4.0}  # to expect in a run, by `changes`
-_MOST_HASTE = 3.0
+_MOST_PATIENCE = 3.0
 
 
 class Pacing(Hierarchy, Planning):
     """Fades rows as a Kalman filter would: by √(a weight's variance per step × its information).
 
-    That rate is multiplied by exp(haste). Haste rises while the errors point the way that the
-    weights have been moving, which shows that they lag, and falls while they point back.
+    That is the fastest rate. It is divided by exp(patience), which grows while the errors point
+    against the way that the weights have been moving, since they then follow only noise.
     """
 
     drift_std = Parameter(at_least=0)
@@ -29,7 +29,7 @@ class Pacing(Hierarchy, Planning):
         super().__init__(k, d, is_logistic, seed)
         self.drift_std, self.switch_rate, self.changes = 0.0, 0.0, changes
         self._untold_jumps = _JUMPS[self.changes]
-        self._haste, self._evidence, self._trailed = 0.0, 0.0, 0
+        self._patience, self._evidence, self._trailed = 0.0, 0.0, 0
 
     def _start_models(self, shared: bool) -> None:
         super()._start_models(shared)
@@ -50,7 +50,7 @@ class Pacing(Hierarchy, Planning):
         for model in range(models):
             gained += sums[model, d, d] / self._noises[model] / steps / models
         rate = 0.5 * jumps + math.sqrt(moved * gained / (d + 1))
-        self._fade = min(rate * math.exp(self._haste), 0.5)
+        self._fade = min(rate / math.exp(self._patience), 0.5)
         share = -math.expm1((self._fade / 2 + 2 / self._seen) * (self._trailed - self._seen))
         self._trailed = self._seen
         for j in range(d + 1):
@@ -70,5 +70,5 @@ class Pacing(Hierarchy, Planning):
         lead, error = lead * math.sqrt(weight / total), error / math.sqrt(weight * total + 1e-12)
         self._evidence *= 1 - self._fade / 2
         self._evidence += lead * lead * max(error * error / 9, 1.0)
-        haste = self._haste + 0.7 * error * lead / (self._evidence + 3)
-        self._haste = min(max(haste, -_MOST_HASTE), _MOST_HASTE)
+        patience = self._patience - 0.7 * error * lead / (self._evidence + 3)
+        self._patience = min(max(patience, 0.0), _MOST_PATIENCE)

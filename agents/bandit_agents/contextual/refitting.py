@@ -67,10 +67,10 @@ class Refitting(Scaling):
             return
         features = self._features(self._standard(rows[row]))
         mean, variance, z = self._predict(model, features)
+        noise, weight, error = self._noises[model], 1.0, y - mean
         if self._is_logistic:
-            weight, error = laplace_step(mean, variance, y)
-        else:
-            weight, error = 1 / self._noises[model], (y - mean) / self._noises[model]
+            weight, error = laplace_step(mean, variance / noise, y)
+        weight, error = weight / noise, error / noise
         self._note_error(model, features, variance, weight, error)
         self._include(model, z, weight, error)
 
@@ -144,7 +144,9 @@ class Refitting(Scaling):
         for j in range(self.d):
             logit += self._fit[j, self.d + 1, model] * z[j]
         chance = sigmoid(logit)
-        weight = max(chance * (1 - chance), abs(reward - chance) / _LONGEST_STEP) + 1e-12
+        # Without a floor, an arm that is sure to fail would stay uncertain, and so be explored.
+        floor = self._mean_reward * (1 - self._mean_reward) / 4 + 1e-12
+        weight = max(max(chance * (1 - chance), floor), abs(reward - chance) / _LONGEST_STEP)
         return weight, logit + (reward - chance) / weight
 
     def _solve(self, sums: Floats) -> None:
