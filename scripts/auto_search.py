@@ -42,7 +42,9 @@ def rivals(drawn: Problem) -> list[str]:
     told = drawn.arms.get("told", {"rewards": "bernoulli"})
     is_rate = told.get("rewards", "gaussian") != "gaussian"
     if "d" in drawn.arms:
-        return ["linucb", "linear-thompson"] + ["logistic-thompson"] * is_rate
+        agents = ["linucb", "linear-thompson"] + ["logistic-ucb", "logistic-thompson"] * is_rate
+        bounds = [name for name in agents if "ucb" in name and "change" in drawn.kind]
+        return agents + [f"{name}:discount=0.995" for name in bounds]
     # A textbook bound needs the scale of the noise.
     std = 0.5 if is_rate else told.get("noise_std")
     agents = ["thompson", "epsilon-greedy"]
