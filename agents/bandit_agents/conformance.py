@@ -16,6 +16,7 @@ from bandit_agents.automatic import auto
 from bandit_agents.core.base import Agent
 from bandit_agents.core.parameters import is_built_in
 from bandit_agents.practice import STEPS
+from bandit_agents.recounting import Recounts
 from bandit_agents.template import Template
 
 
@@ -49,19 +50,12 @@ def check_agent(
     for by_row in forms if practice.context(agents[0], np.random.default_rng(0)) else forms[:1]:
         try:
             for each in agents:
-                _Trial(_template(each), by_row).apply(rules)
+                _Trial(Template(each), by_row).apply(rules)
         except _CannotPlayError as fault:
             faults.append(fault)
         else:
             return
     raise AssertionError(str(faults[0])) from faults[0].__cause__
-
-
-def _template(agent: Any) -> Template:
-    try:
-        return Template(agent)
-    except ValueError as error:
-        raise AssertionError(f"{agent!r} breaks a rule: {error}") from error
 
 
 class _CannotPlayError(Exception):
@@ -122,6 +116,15 @@ class _Trial:
         _require(agent.t == t + STEPS, f"t is {agent.t} after {STEPS} rewards")
         _require(np.array_equal(agent.counts, counts), f"counts are {agent.counts}, not {counts}")
         _require(np.isfinite(agent.values).all(), f"values are {agent.values}")
+
+    def recounts(self, agent: Any) -> None:
+        """`update` does not average a reward into `values` again."""
+        recounts, luck = Recounts(agent), np.random.default_rng(0)
+        for _ in range(STEPS):
+            if recounts.is_possible:
+                x, reward = self.context(agent), float(luck.random() < 0.5)
+                with recounts.watching(action := agent.act(*x), reward):
+                    agent.observe(action, reward, *x)
 
     def repeats(self, agent: Any) -> None:
         """The same seed gives the same actions, so all randomness comes from `self.rng`."""
@@ -221,4 +224,16 @@ class _Trial:
             agent.observe_slate(slate, luck.random(size) < 0.5, *x, seen=np.arange(size) < seen)
             _require(agent.counts.sum() == before + seen, f"counts are {agent.counts}")
 
-    RULES = (owns, counts, repeats, seeds, resets, copies, waits, refuses, predicts, saves)
+    RULES = (
+        owns,
+        counts,
+        recounts,
+        repeats,
+        seeds,
+        resets,
+        copies,
+        waits,
+        refuses,
+        predicts,
+        saves,
+    )

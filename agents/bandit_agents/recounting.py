@@ -1,39 +1,42 @@
 """Refusing an `update` that repeats what `Agent` has already done with a reward."""
 
-import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from bandit_agents.core.contextual import ContextualAgent
+from bandit_agents.core.base import Agent
 from bandit_agents.core.inputs import ONE_ARM, OWN_NAMES
 from bandit_agents.core.parameters import is_built_in
+from bandit_agents.core.steps import moved_average
+
+_ENOUGH = 8  # rewards in a row that `update` has averaged in again
 
 
-def require_single_count(agent: Any) -> None:
-    author = next(cls for cls in type(agent).__mro__ if "update" in vars(cls))
-    if is_built_in(author) or agent.picks != ONE_ARM or isinstance(agent, ContextualAgent):
-        return
-    try:
-        name = _counted_again(agent)
-    except Exception:  # it may need a choice first; a run will show any real fault
-        return
-    if name:
-        raise ValueError(f"its update adds each reward to self.{name} a second time. {OWN_NAMES}")
+class Recounts:
+    """Watches an agent's first rewards, while `is_possible`."""
 
+    def __init__(self, agent: Any) -> None:
+        self.agent, self.seen = agent, 0
+        self.is_possible = isinstance(agent, Agent) and agent.picks == ONE_ARM
+        if self.is_possible:
+            author = next(cls for cls in type(agent).__mro__ if "update" in vars(cls))
+            self.is_possible = not is_built_in(author)
 
-def _counted_again(agent: Any) -> str | None:
-    twin = copy.deepcopy(agent)
-    t, pulls = twin.t, twin.counts[0]
-    for reward in (0.0, 1.0):
-        twin.observe(0, reward)
-    if twin.t == t + 4 or twin.counts[0] == pulls + 4:
-        return "t" if twin.t == t + 4 else "counts"
-
-    def moved(value: float, reward: float) -> float:
-        probe = copy.deepcopy(twin)
-        probe.values[0], probe._playing = value, True
-        probe.update(0, reward)
-        return float(probe.values[0])
-
-    # To overwrite the estimate, or to let it fade, is no second count.
-    is_averaged = 0 < moved(0.5, 0.0) < 0.5 < moved(0.5, 1.0) < moved(0.75, 1.0)
-    return "values" if is_averaged else None
+    @contextmanager
+    def watching(self, arm: int, reward: float) -> Iterator[None]:
+        """Enclose one call of `observe`."""
+        agent = self.agent
+        t, n, value = agent.t, agent.counts[arm], agent.values[arm]
+        yield
+        kept, found = moved_average(value, reward, n + 1, agent._step), agent.values[arm]
+        if not kept == found == reward:
+            # To overwrite the estimate, or to let it fade, soon moves it some other way.
+            self.is_possible = min(kept, reward) < found < max(kept, reward)
+            self.seen += self.is_possible
+        again = {"t": agent.t - t == 2, "counts": agent.counts[arm] - n == 2}
+        for name, is_twice in (again | {"values": self.seen == _ENOUGH}).items():
+            if is_twice:
+                raise ValueError(
+                    f"the update of {type(agent).__name__} adds each reward to self.{name} a "
+                    f"second time. {OWN_NAMES}"
+                )

@@ -11,7 +11,6 @@ from bandit_agents import practice
 from bandit_agents.core.base import Agent
 from bandit_agents.core.comparing import differences
 from bandit_agents.core.parameters import is_built_in, is_parameter
-from bandit_agents.recounting import require_single_count
 from bandit_common.errors import BadArgumentError
 
 
@@ -24,10 +23,7 @@ class Template:
 
     def __init__(self, agent: Any) -> None:
         self.agent = agent
-        self.changes: dict[str, Any] = {}
-        if isinstance(agent, Agent):
-            self.changes = _changes(agent)
-            require_single_count(agent)
+        self.changes = _changes(agent) if isinstance(agent, Agent) else {}
 
     def new(self, rng: np.random.Generator) -> Any:
         agent = self.agent

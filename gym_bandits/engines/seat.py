@@ -11,6 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 from bandit_agents import Agent, ContextualAgent
+from bandit_agents.recounting import Recounts
 from bandit_common import checks
 from gym_bandits.engines import loop
 from gym_bandits.engines.gym_problem import GymProblem
@@ -41,7 +42,7 @@ class Seat:
     def __init__(self, agent: Any, kind: Pulls, in_order: bool) -> None:
         self.agent, self.kind, self.is_ours = agent, kind, isinstance(agent, Agent)
         self.takes_obs = isinstance(agent, ContextualAgent)
-        self.takes_chance = True
+        self.takes_chance, self._recounts = True, Recounts(agent)
         if getattr(type(agent), "observe", None) is not Agent.observe:
             named = inspect.signature(agent.observe).parameters
             self.takes_obs |= "obs" in named
@@ -66,6 +67,13 @@ class Seat:
         return action
 
     def observe(self, action: Any, reward: float, obs: Any, chance: float) -> None:
+        if self._recounts.is_possible:
+            with self._recounts.watching(action, reward):
+                self._observe(action, reward, obs, chance)
+        else:
+            self._observe(action, reward, obs, chance)
+
+    def _observe(self, action: Any, reward: float, obs: Any, chance: float) -> None:
         if chance == chance and self.takes_chance:
             more = (obs,) if self.takes_obs else ()
             self.agent.observe(action, reward, *more, probability=chance)

@@ -53,14 +53,19 @@ class Fades(Plain):
 )
 def test_a_second_count_is_refused(cls, name):
     with pytest.raises(ValueError, match=f"self.{name} a second time"):
-        compare("Bandit10-v0", [cls], runs=2, steps=10, engine="python")
-    with pytest.raises(AssertionError, match=f"self.{name} a second time"):
+        compare("Bandit10-v0", [cls], runs=2, steps=40, engine="python")
+    with pytest.raises(AssertionError, match=f"self.{name} a second time|{name} (is|are)"):
         check_agent(cls)
 
 
 @pytest.mark.parametrize("cls", [Overwrites, Fades])
 def test_other_changes_to_the_estimates_are_the_agents_own_affair(cls):
-    assert len(compare("Bandit10-v0", [cls], runs=2, steps=10, engine="python", workers=1)) == 1
+    assert len(compare("Bandit10-v0", [cls], runs=9, steps=200, engine="python", workers=1)) == 1
+
+
+def test_the_compiled_engine_refuses_it_too():
+    with pytest.raises(ValueError, match="a second time"):
+        compare("Bandit10-v0", [Steps], runs=2, steps=40, engine="compiled")
 
 
 def test_lists_in_place_of_the_base_arrays_are_refused():

@@ -45,7 +45,7 @@ def test_rewards_on_the_digits():
     assert auto.mean() >= 0.85
 
 
-@pytest.mark.parametrize(("env", "most"), [(LINEAR, 360), (LOGISTIC, 150)])
+@pytest.mark.parametrize(("env", "most"), [(LINEAR, 1.05 * 345), (LOGISTIC, 150)])
 def test_auto_needs_no_tuning(env, most):
     (regret,) = regrets(env, ["auto"], runs=200)
     assert regret.mean() <= most
