@@ -447,8 +447,9 @@ def whole_processes(folder: str) -> None:
                     for i, (a, r) in enumerate(zip(arms, rewards, strict=True), first)
                 )
         for command in ("allocate", "replay", "compare --steps 100000 --runs 100 --data"):
-            seconds, memory = measure("-m", "gym_bandits", *command.split(), "log.csv")
-            row(f"`{command}`, {events:,} events", f"{seconds:.1f}", f"{memory:.0f}", "")
+            for use in ("first use", "again"):  # the first also compiles the agents
+                seconds, memory = measure("-m", "gym_bandits", *command.split(), "log.csv")
+                row(f"`{command}`, {events:,} events, {use}", f"{seconds:.1f}", f"{memory:.0f}", "")
 
 
 if __name__ == "__main__":
