@@ -1,22 +1,19 @@
 """The container for all that is stored: a NumPy .npz with a JSON header, never a pickle."""
 
 import json
-import os
-import uuid
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import IO, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bandit_common.errors import StoredFileError
+from bandit_common.files import PathLike as PathLike
+from bandit_common.files import new_file
 
 MAX_BYTES = 4_000_000_000
 
-PathLike = str | os.PathLike[str]
 Arrays = Mapping[str, NDArray[Any]]
 Header = dict[str, Any]
 Migration = Callable[[Header, Arrays], tuple[Header, Arrays]]
@@ -32,28 +29,6 @@ class Format(NamedTuple):
     @property
     def version(self) -> int:
         return len(self.migrations) + 1
-
-
-@contextmanager
-def new_file(path: PathLike, overwrite: bool) -> Iterator[IO[bytes]]:
-    """Open a file that appears at `path` whole or not at all."""
-    path = Path(path)
-    if path.is_dir():
-        raise IsADirectoryError(f"{path} is a folder; give the name of a file")
-    if path.exists() and not overwrite:
-        raise FileExistsError(f"{path} exists; choose another name or pass overwrite=True")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if not overwrite:
-            path.touch(exist_ok=False)  # in one step, lest two writers both find the name free
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write(path: PathLike, stored: Format, header: Header, arrays: Arrays, overwrite: bool) -> None:

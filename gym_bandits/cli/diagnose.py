@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import gym_bandits
-from bandit_common import archive
+from bandit_common.files import new_file
 from gym_bandits.cli.options import Parser, add_json, add_seed, given
 
 _PROBES = "learns, noise, offset, scale, observations, exploration or change"
@@ -44,7 +44,7 @@ def run(args: Namespace) -> int:
         print(printing.as_json(scorecard.scorecard_object(report) | {"out": str(folder)}))
     else:
         print(scorecard.scorecard_text(report))
-    with archive.new_file(figure, args.overwrite) as file:
+    with new_file(figure, args.overwrite) as file:
         file.write(scorecard.render_scorecard(report, args.format))
     if not args.json:
         print(f"\nWrote {figure.name} to {folder}")

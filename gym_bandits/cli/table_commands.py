@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import gym_bandits
-from bandit_common import archive, checks
+from bandit_common import checks
+from bandit_common.files import new_file
 from gym_bandits.cli.options import Parser, add_agents, add_engine, add_json, add_seed, given
 
 DATA_AGENTS = ("auto", "thompson", "epsilon-greedy", "random")
@@ -193,7 +194,7 @@ def allocate(args: Namespace) -> dict[str, Any]:
     if args.figure:
         from gym_bandits.report.data_figures import render_posteriors
 
-        with archive.new_file(args.figure, args.overwrite) as file:
+        with new_file(args.figure, args.overwrite) as file:
             file.write(render_posteriors(arms, kind))
     if not args.json:
         print(data_tables.allocation_text(arms))

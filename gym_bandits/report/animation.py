@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from bandit_common import archive, checks
+from bandit_common.files import new_file
 from gym_bandits.report.scene import Scene
 from gym_bandits.results.film import Film
 
@@ -93,7 +94,7 @@ def check_target(path: Path, fps: float, dpi: float = DPI) -> None:
 
 def write(film: Film, path: Path, overwrite: bool, fps: float = FPS, dpi: float = DPI) -> None:
     check_target(path, fps, dpi)
-    with archive.new_file(path, overwrite) as file:
+    with new_file(path, overwrite) as file:
         if path.suffix.lower() == ".gif":
             first, *rest = _pictures(film, dpi)
             durations = [1_000 / fps] * len(rest) + [_LAST_FRAME_MS]

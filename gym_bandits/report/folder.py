@@ -5,12 +5,12 @@ import itertools
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from bandit_common import archive
 from bandit_common.errors import StoredFileError
+from bandit_common.files import drafting, new_file, pass_on_permissions
 from gym_bandits.report import spreadsheets
 from gym_bandits.results.loading import RESULT_FILE, load
 from gym_bandits.results.outcome import Outcome
@@ -71,7 +71,7 @@ class Folder:
             self._save(outcome)
         files = self._files(outcome, panels, {})
         for name, contents in files.items():
-            with archive.new_file(self.path / name, self.overwrite) as file:
+            with new_file(self.path / name, self.overwrite) as file:
                 file.write(contents)
         return [*files, RESULT_FILE] if self.with_result else list(files)
 
@@ -104,23 +104,25 @@ class Folder:
         redrawn = earlier is not None and _same(earlier, outcome)
         ours = _our_files(self.path)
         files = self._files(outcome, panels, ours if redrawn else {})
-        with tempfile.TemporaryDirectory(prefix=".writing-", dir=self.path) as aside:
-            new, old = Path(aside, "new"), Path(aside, "old")
-            for name, contents in files.items():
-                with archive.new_file(new / name, overwrite=False) as file:
-                    file.write(contents)
-            written = list(files)
-            if self.with_result or (earlier is not None and not redrawn):
-                outcome.save(new / RESULT_FILE)
-                written.append(RESULT_FILE)
-            old.mkdir()
-            going = [
-                n for n in {*written, *(() if redrawn else ours)} if os.path.lexists(self.path / n)
-            ]
-            _move_all(
-                [(self.path / name, old / name) for name in going]
-                + [(new / name, self.path / name) for name in written]
-            )
+        saves_result = self.with_result or (earlier is not None and not redrawn)
+        written = [*files, RESULT_FILE] if saves_result else list(files)
+        with ExitStack() as stack:
+            going, coming = [], []
+            stale = [name for name in ours if not (redrawn or (self.path / name).is_symlink())]
+            for name in dict.fromkeys([*written, *stale]):
+                target, aside = stack.enter_context(drafting(self.path / name))
+                aside.mkdir(0o700)
+                if name in files:
+                    with new_file(aside / "new", overwrite=False) as file:
+                        file.write(files[name])
+                elif name in written:
+                    outcome.save(aside / "new")
+                if name in written:
+                    pass_on_permissions(target, aside / "new")
+                    coming.append((aside / "new", target))
+                if target.exists():
+                    going.append((target, aside / "old"))
+            _move_all(going + coming)
         return written
 
 

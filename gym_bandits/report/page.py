@@ -5,6 +5,7 @@ import json
 from html import escape
 
 from bandit_common import archive
+from bandit_common.files import new_file
 from gym_bandits.report.figures import render
 from gym_bandits.report.tables import sections
 from gym_bandits.report.text import Section, as_html
@@ -27,7 +28,7 @@ th, td { padding: .25rem .7rem; border-bottom: 1px solid #ddd;
 
 def write_html(result: Outcome, path: archive.PathLike, *, overwrite: bool = False) -> None:
     """Write the tables, the figure and the set-up to one file that needs no other."""
-    with archive.new_file(path, overwrite) as file:
+    with new_file(path, overwrite) as file:
         file.write(page(result, render(result, None, "png")).encode())
 
 

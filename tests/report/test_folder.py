@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from support import DUELLING, GAUSSIAN
 
+from bandit_common.files import drafting
 from gym_bandits import compare, load
 from gym_bandits.report import figures
 from gym_bandits.report.folder import Folder
@@ -70,3 +71,19 @@ def test_a_report_keeps_its_own_result_and_replaces_another():
     assert contents()["result.npz"] == before["result.npz"]
     written = Folder(OUT, "", True, "pdf", with_result=False).write(result(), None)
     assert contents().keys() == set(written) and load(OUT).setup["env"] == GAUSSIAN
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs modes and links")
+def test_overwriting_keeps_modes_and_links_and_clears_what_a_killed_command_left():
+    (OUT / "result.npz").rename("volume.npz")
+    (OUT / "result.npz").symlink_to("../volume.npz")
+    for path in ("volume.npz", OUT / "report.html"):
+        os.chmod(path, 0o640)
+    killed = drafting(OUT / "report.html")  # which is never left
+    (killed.__enter__()[1] / "new").mkdir(parents=True)
+    written = Folder(OUT, "", True, "png").write(result(), None)
+    assert contents().keys() == set(written) and (OUT / "result.npz").is_symlink()
+    assert load("volume.npz").setup["env"] == GAUSSIAN
+    assert {os.stat(path).st_mode & 0o777 for path in ("volume.npz", OUT / "report.html")} == {
+        0o640
+    }
