@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from gym_bandits.results.sweep import Sweep
     from gym_bandits.results.yardsticks import bayes_optimal_reward, lai_robbins
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "AgentResult",
     "Arms",

@@ -19,7 +19,7 @@ def auto(
     k: int,
     horizon: int | None = None,
     rewards: str = "gaussian",
-    noise_std: float | None = 1.0,
+    noise_std: float | None = None,
     drift_std: float = 0.0,
     switch_rate: float = 0.0,
     feedback_every: int = 1,
@@ -41,7 +41,7 @@ def auto(
 
     Args:
         horizon: The number of steps to come, or None if that is unknown.
-        noise_std: None if the noise is unknown, unequal or far from Gaussian.
+        noise_std: The noise, if it is known, equal and near Gaussian. Otherwise it is learned.
         prior_mean, prior_std: The distribution that Gaussian means are drawn from, if known.
         start_std: The spread of drifting means at the start, if known.
         delay: The mean number of steps by which a reward is late.

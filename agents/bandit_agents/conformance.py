@@ -165,7 +165,7 @@ class _Trial:
     def refuses(self, agent: Any) -> None:
         """A bad action or reward raises an error and changes nothing."""
         twin, x = self.new(), self.context(agent)
-        good, _ = agent.act(*x), twin.act(*x)
+        good, _ = agent.act(*x), twin.act(*self.context(twin))
         bad = [(arm, 0) if np.ndim(good) else arm for arm in (-1, agent.k, 1.5, True)]
         bad += [0, (0,), (0, agent.k)] if np.ndim(good) else []
         calls = [(action, 1.0, *x) for action in bad]

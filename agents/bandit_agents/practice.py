@@ -14,6 +14,7 @@ def context(agent: Any, luck: np.random.Generator, by_row: bool = False) -> tupl
     """Return the last arguments of `act` and `observe`, which only a contextual agent needs."""
     if not isinstance(agent, ContextualAgent):
         return ()
+    agent._context_dimensions = 2 if by_row else 1  # which one arm's row would not show
     return (luck.uniform(-1, 1, (agent.k, agent.d) if by_row else agent.d),)
 
 

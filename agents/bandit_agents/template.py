@@ -74,4 +74,4 @@ def _require_only_learning(agent: Agent, built: Agent, changed: dict[str, Any]) 
 
 # A short game with prompt rewards leaves these as they were.
 _PLAYED = {"_waiting", "_unlisted", "_pull_waits", "_pulls_waiting", "_knows_its_pulls"}
-_PLAYED |= {"_logged", "_extra_rewards", "_added_arms"}
+_PLAYED |= {"_logged", "_extra_rewards", "_added_arms", "_column_order"}

@@ -88,6 +88,7 @@ class Table:
     propensities: Floats | None = None
     policy: Floats | None = None
     features: NDArray[np.float32] | None = None
+    feature_names: list[str] = field(default_factory=list)
     available: NDArray[np.bool_] | None = None
     others: list[Column] = field(default_factory=list)
     period: Column | None = None

@@ -171,6 +171,12 @@ def check_kind(agent: Any, kind: Pulls) -> None:
     d = kind.facts()["d"]
     if isinstance(agent, ContextualAgent) and agent.d not in (d, math.prod(kind.shape or [0])):
         raise ValueError(f"{agent!r} takes {agent.d} features, but the observations have {d}")
+    if isinstance(agent, ContextualAgent) and agent.d == d and kind.rows_in_doubt:
+        raise ValueError(
+            f"are the rows of an observation of shape {kind.shape} the {kind.k} arms' features, or "
+            "one context, such as stacked frames? Let the environment say so: env.metadata = "
+            '{**env.metadata, "arm_features": True}, or False'
+        )
 
 
 def _check_fit(agent: Any, testbed: Testbed) -> None:

@@ -42,6 +42,9 @@ class Seat:
     def __init__(self, agent: Any, kind: Pulls, in_order: bool) -> None:
         self.agent, self.kind, self.is_ours = agent, kind, isinstance(agent, Agent)
         self.takes_obs = isinstance(agent, ContextualAgent)
+        if self.takes_obs and kind.shape == (kind.k, agent.d):
+            agent._context_dimensions = 2  # which one arm's row would not show
+        self._is_blind = self.is_ours and agent._ignores_obs  # so no context passes for a mask
         self.takes_chance, self._recounts = True, Recounts(agent)
         if getattr(type(agent), "observe", None) is not Agent.observe:
             named = inspect.signature(agent.observe).parameters
@@ -50,12 +53,13 @@ class Seat:
         self._latest_chance = agent._latest_chance if self.is_ours else lambda action: math.nan
 
     def act(self, obs: Any, available: Any) -> Any:
-        act = self.agent.act
+        act, obs = self.agent.act, None if self._is_blind else obs
         action = act(obs) if available is None else act(obs, available=available)
         is_checked = self.is_ours and available is None
         return action if is_checked else self._checked(action, available)
 
     def rank(self, obs: Any, n: int, available: Any) -> Any:
+        obs = None if self._is_blind else obs
         return self._checked(self.agent.rank(obs, n=n, available=available), available)
 
     def _checked(self, action: Any, available: Any) -> Any:

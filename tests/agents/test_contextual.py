@@ -91,7 +91,7 @@ def test_changing_the_array_in_place_does_no_harm():
     [
         ([1.0], r"d = 2 numbers .* not one of shape \(1,\)"),
         ([1.0, 2.0, 3.0], "d = 2"),
-        ([[1.0, 2.0]], r"shape \(1, 2\)"),
+        ([[1.0, 2.0]] * 2, r"shape \(2, 2\)"),
         ([[1.0], [2.0]], r"shape \(2, 1\)"),
         (1.0, "not 1.0"),
         (["1", "2"], "d = 2"),

@@ -41,7 +41,7 @@ def test_one_model_serves_any_number_of_rows(seed, discount):
     luck, agent = np.random.default_rng(seed), LinUCB(4, 3, discount=discount, seed=0)
     chosen, rewards = [], luck.normal(size=30)
     for reward in rewards:
-        rows = luck.normal(size=(luck.integers(1, 9), 3))
+        rows = luck.normal(size=(luck.integers(1 if chosen else 2, 9), 3))
         agent.observe(arm := agent.act(rows), reward)
         chosen.append([*rows[arm], 1])
     rows = luck.normal(size=(7, 3))

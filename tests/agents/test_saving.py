@@ -69,7 +69,7 @@ class OwnDuels(DuellingAgent):
         return self.recommend(), self.rng.integers(self.k)
 
 
-@pytest.mark.parametrize("agent", [OwnContexts(3, d=2), OwnDuels(3)], ids=repr)
+@pytest.mark.parametrize("agent", [OwnContexts(3, d=2, seed=0), OwnDuels(3, seed=0)], ids=repr)
 def test_own_classes_load_whole_and_only_through_themselves(agent):
     play(agent, 20)
     agent.save("own.npz")

@@ -1,6 +1,7 @@
 import copy
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -9,11 +10,12 @@ import torch
 from gymnasium import spaces
 from pytest import approx
 from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
-from bandit_agents import SB3Agent, check_agent
+from bandit_agents import UCB1, SB3Agent, check_agent
 from gym_bandits import compare, play
 
 LINEAR = "Bandit10Linear-v0"
@@ -243,3 +245,25 @@ def test_it_recommends_for_a_context():
     assert [agent.recommend(x) for x in CONTEXTS] == sb3s_actions(model, CONTEXTS)
     with pytest.raises(ValueError, match="reads its observation"):
         agent.recommend()
+
+
+@pytest.mark.parametrize("deterministic", [True, False])
+@pytest.mark.parametrize("algorithm", [MaskablePPO, PPO, DQN, QRDQN, RecurrentPPO, None])
+def test_the_maskable_evaluate_policy_never_sees_a_forbidden_pull(algorithm, deterministic):
+    """An available arm pays 1, and another nothing."""
+    problem = {"means": [1] * 4, "awake": 0.4, "max_episode_steps": 10}
+    envs = make_vec_env("Bandit10Bernoulli-v0", 2, seed=0, env_kwargs=problem)
+    agent = UCB1(4, seed=0)
+    if algorithm is not None:
+        model = recurrent(envs) if algorithm is RecurrentPPO else opinionated(algorithm, envs)
+        agent = SB3Agent(model, seed=0)
+    assert evaluate_policy(agent, envs, 4, deterministic) == (10, 0)
+
+
+@pytest.mark.parametrize("build", [recurrent, partial(opinionated, MaskablePPO)])
+def test_predict_with_masks_agrees_with_act(build):
+    agent = SB3Agent(build(gym.make(LINEAR)))
+    masks, state = np.random.default_rng(0).permuted([[1, 0] * 5] * 30, axis=1), None
+    for x, mask in zip(CONTEXTS, masks, strict=True):
+        action, state = agent.predict(x, state, deterministic=True, action_masks=mask)
+        assert action == agent.recommend(x, available=mask) == agent.act(x, available=mask)

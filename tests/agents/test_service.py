@@ -211,7 +211,8 @@ def test_a_bad_chance_is_refused(chance):
 def test_fit_is_a_loop_of_observe(name):
     luck, agent, twin = np.random.default_rng(0), build(name), build(name)
     arms, rewards, contexts = luck.integers(4, size=60), luck.random(60), luck.random((60, 2))
-    agent.fit(pd.Series(arms, index=arms), rewards, pd.DataFrame(contexts), [0.25] * 60)
+    frame = pd.DataFrame(contexts) if hasattr(agent, "d") else None
+    agent.fit(pd.Series(arms, index=arms), rewards, frame, [0.25] * 60)
     for row in zip(arms, rewards, contexts, strict=True):
         twin.observe(*row, probability=0.25)
     assert agent.t == 60 and (agent.values == twin.values).all()

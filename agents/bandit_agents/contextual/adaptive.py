@@ -8,6 +8,7 @@ from bandit_agents.contextual.pacing import Pacing
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.core.turns import in_turn
 from bandit_agents.numerics.highest import among, chance_of_highest
 from bandit_agents.numerics.selection import Floats
 from bandit_agents.stationary.empirical_bayes import REWARDS
@@ -27,19 +28,22 @@ class AdaptiveLinUCB(Pacing):
     - a term in ln(the arm's variance / the least variance), which grows without bound for an arm
       that is passed over, so that a few unlucky rewards do not rule it out.
 
-    While rewards are late, scores also get a share of a posterior draw, which spreads the pulls.
+    While rewards are late, scores also get a share of a posterior draw, which spreads the pulls,
+    and an arm that joins late sits out half of the choices until its first reward.
 
     Args:
         drift_std: How far each weight moves in a step, in the features' own units.
         switch_rate: The chance in each step that the weights jump.
         changes: True if the weights move at an untold pace, and None if they may.
         delay: The mean number of steps by which a reward is late.
+        arm_features: Whether even a first context of one row is an arm's features.
     """
 
     alpha = Parameter(at_least=0)
     rewards = Parameter(str, among=REWARDS, shapes_start=True)
     feedback_every = Parameter(int, at_least=1, at_most=checks.MAX_STEPS)
     delay = Parameter(at_least=0, at_most=checks.MAX_STEPS)
+    arm_features = Parameter(bool, shapes_start=True)
 
     def __init__(
         self,
@@ -55,15 +59,19 @@ class AdaptiveLinUCB(Pacing):
         changes: bool | None = False,
         feedback_every: int = 1,
         delay: float = 0.0,
+        arm_features: bool = False,
     ) -> None:
         super().__init__(k, d, rewards != "gaussian", changes, seed)
         self.horizon, self.alpha, self.rewards = horizon, alpha, rewards
         self.drift_std, self.switch_rate = drift_std, switch_rate
         self.feedback_every, self.delay = feedback_every, delay
+        self.arm_features = arm_features
+        self._context_dimensions = 2 if self.arm_features else 1
         if self._is_logistic:
             self.reward_range = UNIT_INTERVAL
 
     @property
+    @in_turn
     def theta(self) -> Floats:
         """θ̂ in the original units. For rewards in [0, 1], θ̂·x is a logit."""
         theta = super().theta * self._unit
@@ -88,11 +96,26 @@ class AdaptiveLinUCB(Pacing):
         if self.feedback_every > 1 or self.delay > 0:
             for arm in range(len(scores)):
                 scores[arm] += jitters[arm] * self.rng.standard_normal()
+        if self._awaits_latecomer() and self.rng.random() < 0.5:
+            for arm in range(self.k):
+                if self.is_latecomer(arm):
+                    scores[arm] = -math.inf
         return scores
 
     @shortcut_for("choose", "act")
     def _arm_chances(self, x: Any) -> Floats:
-        return among(self.available, chance_of_highest, *self._bounds(x))
+        bounds = self._bounds(x)
+        chances = among(self.available, chance_of_highest, *bounds)
+        if self._awaits_latecomer() and (others := self.available & (self.counts > 0)).any():
+            return (chances + among(others, chance_of_highest, *bounds)) / 2
+        return chances
+
+    def _awaits_latecomer(self) -> bool:
+        if not self._shared and (self.feedback_every > 1 or self.delay > 0):
+            for arm in range(self.k):
+                if self.is_latecomer(arm):
+                    return True
+        return False
 
     def _bounds(self, x: Floats) -> tuple[Floats, Floats]:
         """Return each arm's upper bound, and the standard deviation of what is added to it."""

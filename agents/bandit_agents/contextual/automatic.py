@@ -23,7 +23,7 @@ def pick(
 ) -> Agent:
     """Return the agent for these facts, which `auto` has checked.
 
-    It learns the noise, and sees from the first context whether the arms have features.
+    It learns the noise. Untold, it sees from the first context whether the arms have features.
     """
     facts: dict[str, Any] = {"drift_std": drift_std, "switch_rate": switch_rate, "delay": delay}
     told = {name: value for name, value in facts.items() if value > 0}  # for a short `repr`
@@ -31,6 +31,8 @@ def pick(
         told["rewards"] = rewards
     if changes is not False and drift_std == switch_rate == 0:
         told["changes"] = changes
+    if arm_features:
+        told["arm_features"] = True
     if feedback_every > 1:
         told["feedback_every"] = feedback_every
     return AdaptiveLinUCB(k, d, horizon, seed=seed, **told)

@@ -9,6 +9,7 @@ from bandit_agents.core.base import Seed
 from bandit_agents.core.choosing import Scoring
 from bandit_agents.core.contextual import ContextualAgent
 from bandit_agents.core.parameters import Parameter
+from bandit_agents.core.turns import in_turn
 from bandit_agents.numerics import fading, regression
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
@@ -86,6 +87,7 @@ class RidgeAgent(Scoring, ContextualAgent):
         return x
 
     @property
+    @in_turn
     def theta(self) -> Floats:
         """A copy of θ̂, with a row for each arm, or one row if it serves them all."""
         theta = self._fit[:, -1].T

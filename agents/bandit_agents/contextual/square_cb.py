@@ -16,6 +16,8 @@ from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError, StoredFileError
 
+_DIVERGED = 100  # times the largest reward
+
 
 class SquareCB(Sampling, ContextualAgent):
     """Predict rewards with any regressor, and pull an arm less often the further it lags.
@@ -24,7 +26,8 @@ class SquareCB(Sampling, ContextualAgent):
     γ = gamma·√t, and the best has the rest. An untried arm counts as tied with the best.
 
     Each arm gets its own copy of `regressor`, which needs `partial_fit(X, y)` and `predict(X)`.
-    Wherever a copy's `random_state` is None, it is drawn from the agent's stream.
+    Wherever a copy's `random_state` is None, it is drawn from the agent's stream. It is an error
+    if one predicts over 100 times the largest reward so far, and over 100.
     """
 
     regressor: Any = Parameter(object, shapes_start=True)
@@ -44,6 +47,7 @@ class SquareCB(Sampling, ContextualAgent):
         self.regressor = copy.deepcopy(regressor)
         self.gamma = gamma
         self.models: dict[int, Any] = {}  # of the arms that have paid
+        self._largest_reward = 0.0
 
     def _fill_chances(self, x: Any, chances: Floats) -> None:
         predictions = self.estimates(x)
@@ -58,13 +62,21 @@ class SquareCB(Sampling, ContextualAgent):
         model = self.models[action] if action in self.models else self._new_model(self.rng)
         model.partial_fit(x[None], np.array([reward]))
         self.models[action] = model
+        self._largest_reward = max(self._largest_reward, abs(reward))
 
     def estimates(self, obs: object = None) -> Floats:
         """Return each arm's predicted reward in the context `obs`, or −∞ if it is untried."""
         x, predictions = self._read_context(obs), np.full(self.k, -np.inf)
+        largest = max(self._largest_reward, np.abs(self.values).max())  # an old file has only these
         for arm, model in self.models.items():
             what = f"what {type(model).__name__} predicts for arm {arm}"
             predictions[arm] = checks.number(what, _prediction(model, x), -1e150, 1e150)
+            if abs(predictions[arm]) > _DIVERGED * max(largest, 1.0):
+                raise ValueError(
+                    f"{what} is {predictions[arm]:.3g}, where no reward was beyond ±{largest:.3g}: "
+                    f"it has diverged. Scale the features to about 1 (here they reach "
+                    f"{np.abs(x).max():.3g}), or lower its learning rate"
+                )
         return predictions
 
     def _read_context(self, obs: Any) -> Floats:

@@ -10,6 +10,7 @@ from bandit_agents.core import chances, growing, inputs, logs, saving, slates, u
 from bandit_agents.core.building import Seed as Seed
 from bandit_agents.core.shortcuts import drop_shortcuts
 from bandit_agents.core.steps import Steps
+from bandit_agents.core.turns import take_turns
 from bandit_agents.numerics.selection import Floats, Ints, argmax_without_drawing
 from bandit_common import checks
 from bandit_common.compiling import compiled_as
@@ -20,6 +21,7 @@ UNIT_INTERVAL = (0.0, 1.0)
 class Agent(Steps):
     """Base class: override `choose`, and `update` if the rule needs more state.
 
+    Threads may share an agent: their calls take turns.
     Each parameter is an attribute that can be read and set. A class with `wants_facts = True`
     is told what the built-in agents are told of the problem; see `make_agent`.
 
@@ -46,6 +48,9 @@ class Agent(Steps):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         drop_shortcuts(cls)
+        take_turns(cls)
+        readers = ("act", "observe", "rank", "observe_slate", "_read_context")
+        cls._ignores_obs = all(getattr(cls, name) is getattr(Agent, name) for name in readers)
 
     # What a subclass writes.
 
@@ -65,36 +70,40 @@ class Agent(Steps):
     @compiled_as(unchecked.act)
     def act(self, obs: object = None, available: ArrayLike | None = None) -> int:
         """Return the arm to pull. `available` has a 1 for each arm that may be, and else a 0."""
-        was_playing, self._playing, self._has_acted = self._playing, True, True
-        try:
-            if available is not None or not self._is_plain:
-                return self._act_on_offer(obs, available)
-            action: int = self.choose()
-        finally:
-            self._playing = was_playing
-        if type(action) is not int or not 0 <= action < self.k:
-            action = self._legal_action(action, self.k, "the action of {}")
-        return action
+        with self._turn:
+            was_playing, self._playing, self._has_acted = self._playing, True, True
+            try:
+                if available is not None or not self._is_plain:
+                    return self._act_on_offer(obs, available)
+                if obs is not None:
+                    self._read_context(obs)
+                action: int = self.choose()
+            finally:
+                self._playing = was_playing
+            if type(action) is not int or not 0 <= action < self.k:
+                action = self._legal_action(action, self.k, "the action of {}")
+            return action
 
     @compiled_as(unchecked.observe)
     def observe(
         self, action: int, reward: float, obs: object = None, probability: float | None = None
     ) -> None:
         """Report what an arm paid, at any time and in any order, with its chance from `decide`."""
-        low, high = self.reward_range
-        if type(reward) is not float or not low <= reward <= high:
-            reward = inputs.reward(self, reward)
-        was_playing, self._playing = self._playing, True
-        try:
-            is_arm = type(action) is int and 0 <= action < self.k
-            if is_arm and probability is None and self._is_plain:
-                self.t += 1
-                self._count_reward(action, reward)
-                self.update(action, reward)
-            else:
-                self._observe_in_full(action, reward, obs, probability)
-        finally:
-            self._playing = was_playing
+        with self._turn:
+            low, high = self.reward_range
+            if type(reward) is not float or not low <= reward <= high:
+                reward = inputs.reward(self, reward)
+            was_playing, self._playing = self._playing, True
+            try:
+                is_arm = type(action) is int and 0 <= action < self.k
+                if is_arm and probability is None and self._is_plain:
+                    self.t += 1
+                    self._count_reward(action, reward)
+                    self.update(action, reward)
+                else:
+                    self._observe_in_full(action, reward, obs, probability)
+            finally:
+                self._playing = was_playing
 
     def decide(self, obs: object = None, available: ArrayLike | None = None) -> tuple[int, float]:
         """Act, and return the action with the chance that it had, for a log and for `observe`."""
@@ -110,8 +119,10 @@ class Agent(Steps):
         return chances.action_probabilities(self, obs, available)
 
     @compiled_as(unchecked.rank)
-    def rank(self, obs: object = None, n: int = 1, available: ArrayLike | None = None) -> list[int]:
-        """Return n different arms, best first, exploring as `act` does."""
+    def rank(
+        self, obs: object = None, n: int | None = None, available: ArrayLike | None = None
+    ) -> list[int]:
+        """Return n different arms, or else one, best first, exploring as `act` does."""
         return slates.rank(self, obs, n, available)
 
     @compiled_as(unchecked.observe_slate)
@@ -142,9 +153,14 @@ class Agent(Steps):
         growing.add_arm(self)
         return self.k - 1
 
-    def recommend(self) -> int:
-        """Return the arm with the highest of `estimates`. Ties break at random, at no draw."""
-        return argmax_without_drawing(self.estimates(), self.rng)
+    @compiled_as(unchecked.recommend)
+    def recommend(self, *, available: ArrayLike | None = None) -> int:
+        """Return the available arm that seems best. Ties break at random, at no draw."""
+        standing = inputs.among(self._standing(), inputs.mask(self, None, available))
+        return argmax_without_drawing(standing, self.rng)
+
+    def _standing(self) -> Floats:
+        return self.estimates()
 
     def predict(
         self,
@@ -152,15 +168,23 @@ class Agent(Steps):
         state: Any = None,
         episode_start: Any = None,
         deterministic: bool = False,
+        action_masks: ArrayLike | None = None,
     ) -> tuple[Ints, Any]:
         """Act as a stable-baselines3 model does, with one action for each row of a batch.
 
-        With `deterministic`, return the arm that seems best, without exploring.
+        With `deterministic`, return the arm that seems best, without exploring. `action_masks`
+        is one mask, or one for each row.
         """
+        inputs.refuse_mask(state, self.k, "action_masks")
         shape = inputs.batch_shape(observation)
+        offers = inputs.offers(action_masks, shape)
         if deterministic:
-            return np.full(shape, self.estimates().argmax(), dtype=np.int64), state
-        return np.reshape([self.act() for _ in np.ndindex(shape)], shape).astype(np.int64), state
+            scores = self.estimates()
+            masks = (inputs.mask(self, None, offer.get("available")) for offer in offers)
+            actions = [int(inputs.among(scores, mask).argmax()) for mask in masks]
+        else:
+            actions = [self.act(**offer) for offer in offers]
+        return np.reshape(actions, shape).astype(np.int64), state
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the agent's parameters and state, random stream included, to one file."""
@@ -168,5 +192,11 @@ class Agent(Steps):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a saved agent. For a class of your own, call `load` on that class."""
+        """Read a saved agent. For a class of your own, call `load` on that class.
+
+        One that was given a seed continues exactly, and any other has fresh luck.
+        """
         return saving.load(cls, path)
+
+
+take_turns(Agent)

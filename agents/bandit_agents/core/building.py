@@ -9,6 +9,7 @@ import numpy as np
 
 from bandit_agents.core.comparing import differences, digest, rooms_of, same, state_of
 from bandit_agents.core.parameters import Parameter, argument_names, declare, detached, is_built_in
+from bandit_agents.core.turns import Turn, in_turn
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 
@@ -29,6 +30,8 @@ class Configured:
     _unkept: Collection[str] = ()  # the arguments that __init__ uses, but does not store
     _first_stream: Any
     _handed_stream: np.random.Generator | None = None
+    _unseeded: np.random.Generator | None = None  # `rng`, if no seed went into it
+    _turn = Turn()  # for one that was made without `__new__`
     _building = _playing = _has_acted = False
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
@@ -36,12 +39,13 @@ class Configured:
             declare(cls)
         agent = super().__new__(cls)
         agent._arguments = tuple(map(detached, args)), {n: detached(v) for n, v in kwargs.items()}
-        agent._edits = {}
+        agent._edits, agent._turn = {}, Turn()
         return agent
 
     def __init__(self, seed: Seed) -> None:
         self.rng = self._handed_stream or _generator(seed)
         self._first_stream = self.rng.bit_generator.state
+        self._unseeded = self.rng if seed is None else None
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -50,19 +54,32 @@ class Configured:
         given = dict(zip(argument_names(type(self)), args, strict=False)) | kwargs | self._edits
         return {name: checks.plain(value) for name, value in given.items() if name != "seed"}
 
+    @in_turn
     def reset(self, seed: Seed = None) -> None:
         """Become as new, by running `__init__` again with the parameters as you last set them.
 
         Without a seed, the random stream carries on.
         """
         if not self._building:
-            self._build(self.rng if seed is None else _generator(seed), self._edits)
+            is_unseeded = seed is None and self.rng is self._unseeded
+            self._build(self.rng if seed is None else _generator(seed), self._edits, is_unseeded)
         elif seed is not None:  # a subclass's __init__ calls reset
             Configured.__init__(self, seed)
 
+    @in_turn
     def clone(self, seed: Seed = None) -> Self:
         """Return a new agent with these parameters. Without a seed, it starts as this one did."""
         return self._new(*copy.deepcopy((self._edits, self._arguments)), seed)
+
+    @in_turn
+    def unseed(self) -> None:
+        """Keep all that was learned, and have fresh luck: now, and each time that it is loaded."""
+        self.rng.bit_generator.state = type(self.rng.bit_generator)().state
+        self._unseeded = self.rng
+        self._drop_draws()
+
+    def _drop_draws(self) -> None:
+        """Forget random numbers that were drawn ahead."""
 
     def _blank(self, edits: dict[str, Any]) -> Self:
         """Return a new agent whose arrays have the form that this one's would with these edits."""
@@ -70,17 +87,19 @@ class Configured:
 
     def _new(self, edits: dict[str, Any], arguments: Any, seed: Seed = None) -> Self:
         agent = object.__new__(type(self))
-        agent._arguments = arguments
-        agent._build(stream_at(self._first_stream) if seed is None else _generator(seed), edits)
+        agent._arguments, agent._turn = arguments, Turn()
+        rng = stream_at(self._first_stream) if seed is None else _generator(seed)
+        agent._build(rng, edits, seed is None and self.rng is self._unseeded)
         return agent
 
-    def _build(self, rng: np.random.Generator, edits: dict[str, Any]) -> None:
+    def _build(self, rng: np.random.Generator, edits: dict[str, Any], is_unseeded: bool) -> None:
         names, (args, kwargs) = argument_names(type(self)), self._arguments
         values = [edits.get(name, value) for name, value in zip(names, args, strict=False)]
         values += args[len(names) :]
         kwargs = kwargs | {name: edits[name] for name in names[len(args) :] if name in edits}
         before = vars(self)
-        self.__dict__ = {"_arguments": self._arguments, "_edits": edits, "_handed_stream": rng}
+        kept = {"_arguments": self._arguments, "_turn": self._turn}
+        self.__dict__ = kept | {"_edits": edits, "_handed_stream": rng}
         try:
             type(self).__init__(
                 self, *map(detached, values), **{n: detached(v) for n, v in kwargs.items()}
@@ -90,6 +109,7 @@ class Configured:
             raise
         del self._handed_stream
         self.rng = rng  # even if a subclass made its own from the original seed
+        self._unseeded = rng if is_unseeded else None
         self._playing = before.get("_playing", False)
 
     def _note_start(self) -> None:

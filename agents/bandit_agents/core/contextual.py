@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_agents.core import inputs
+from bandit_agents.core import columns, inputs
 from bandit_agents.core.base import Agent, Seed
 from bandit_agents.core.parameters import Parameter, is_built_in
 from bandit_agents.numerics.selection import Floats, Ints
@@ -39,6 +39,7 @@ class ContextualAgent(Agent):
 
     `x` is an array of `d` floats that is theirs to keep or change. Where the arms have features,
     it has a row of `d` for each arm. `t`, `counts` and `values` are kept as for any agent.
+    Columns that have names come in the order of the first context that had them.
 
     >>> class Largest(ContextualAgent):
     ...     def choose(self, x):
@@ -50,6 +51,7 @@ class ContextualAgent(Agent):
     """
 
     d = Parameter(int, at_least=1, at_most=MAX_FEATURES, shapes_start=True)
+    _column_order: columns.Names | None = None
     _needs_context = True
 
     def __init__(self, k: int, d: int, seed: Seed = None) -> None:
@@ -59,7 +61,7 @@ class ContextualAgent(Agent):
         # rewards never come, the oldest leave the list, and only the sum of their hashes is kept.
         self._waiting: dict[tuple[Any, ...], int] = {}
         self._unlisted = 0
-        self._context_dimensions = 1  # 2 once it has learned from a row for each arm
+        self._context_dimensions = 1  # 2 while its contexts have a row for each arm
 
     def choose(self, x: Any = None) -> int:
         """Return the arm to pull in context `x`."""
@@ -76,9 +78,10 @@ class ContextualAgent(Agent):
         return self.action_probabilities(obs)
 
     @compiled_as(_recommend)
-    def recommend(self, obs: object = None) -> int:
-        """Return the arm that seems best in the context `obs`."""
-        return int(self.estimates(self._read_context(obs)).argmax())
+    def recommend(self, obs: object = None, *, available: ArrayLike | None = None) -> int:
+        """Return the available arm that seems best in the context `obs`."""
+        x = self._read_context(obs)
+        return int(inputs.among(self.estimates(x), inputs.mask(self, x, available)).argmax())
 
     def predict(
         self,
@@ -86,17 +89,32 @@ class ContextualAgent(Agent):
         state: Any = None,
         episode_start: Any = None,
         deterministic: bool = False,
+        action_masks: ArrayLike | None = None,
     ) -> tuple[Ints, Any]:
         """Act as a stable-baselines3 model does, with one action for each context of a batch.
 
         With `deterministic`, return the arm that seems best. No choice is left waiting.
         """
-        batch, waiting = np.asarray(observation), (dict(self._waiting), self._unlisted)
+        inputs.refuse_mask(state, self.k, "action_masks")
+        batch = np.asarray(self._by_name(observation))
         shape = batch.shape[: -self._context_dimensions]
         contexts = [self._read_context(batch[row]) for row in np.ndindex(shape)]
-        actions = [self.recommend(x) if deterministic else self.act(x) for x in contexts]
-        self._waiting, self._unlisted = waiting
+        rounds = zip(contexts, inputs.offers(action_masks, shape), strict=True)
+        pick = self.recommend if deterministic else self.act
+        waiting = dict(self._waiting), self._unlisted
+        try:
+            actions = [pick(x, **offer) for x, offer in rounds]
+        finally:
+            self._waiting, self._unlisted = waiting
         return np.reshape(actions, shape).astype(np.int64), state
+
+    def _by_name(self, contexts: Any) -> Any:
+        """Return a batch of contexts, with its columns in the agent's order."""
+        names = self._column_order or columns.names_of(contexts)
+        contexts = columns.in_order(contexts, names)
+        if names is not None and len(names) == self.d:
+            self._column_order = names
+        return contexts
 
     @compiled_as(_as_given)
     def _read_context(self, obs: Any) -> Floats:
@@ -124,7 +142,7 @@ class ContextualAgent(Agent):
 
     @compiled_as(_nothing)
     def _await_reward(self, x: Floats, action: int) -> None:
-        key = _key(x)
+        key, self._context_dimensions = _key(x), x.ndim
         self._waiting[key] = self._waiting.get(key, 0) + 1
         if len(self._waiting) > min(_MOST_LISTED, 1 + _MOST_LISTED_NUMBERS // x.size):
             oldest = next(iter(self._waiting))
@@ -148,6 +166,7 @@ class ContextualAgent(Agent):
 
     def _prepare(self, obs: Floats, masked: bool, size: int) -> None:
         super()._prepare(obs, masked, size)
+        self._context_dimensions = obs.ndim
         self._read_context(obs)
         self._only_reads_contexts = is_built_in(type(self))
 

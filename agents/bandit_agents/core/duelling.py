@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bandit_agents.core import inputs
 from bandit_agents.core.base import UNIT_INTERVAL, Agent, Seed
-from bandit_agents.core.inputs import batch_shape
 from bandit_agents.numerics.divergence import kl
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
@@ -112,12 +112,14 @@ class DuellingAgent(Agent):
         state: Any = None,
         episode_start: Any = None,
         deterministic: bool = False,
+        action_masks: ArrayLike | None = None,
     ) -> tuple[NDArray[np.int64], Any]:
         """Act as a stable-baselines3 model does, with one pair for each row of a batch.
 
         With `deterministic`, the recommended arm duels itself.
         """
-        shape = batch_shape(observation)
+        inputs.mask(self, None, action_masks)  # which refuses any
+        shape = inputs.batch_shape(observation)
         if deterministic:
             return np.full((*shape, 2), self.estimates().argmax(), dtype=np.int64), state
         pairs = [self.act() for _ in np.ndindex(shape)]

@@ -28,6 +28,7 @@ def add_arm(agent: Any) -> None:
             del grown[name]
             _refuse(agent, f"nothing says how its {name}, a {type(value).__name__}, should grow")
     vars(agent).update(grown | rooms_of(new), _edits=agent._edits | edits)
+    agent._added_arms += 1
     agent._welcome(agent.k - 1)
 
 

@@ -18,6 +18,11 @@ class Planning(Agent):
     def steps_played(self) -> int:
         return self.t - self._logged
 
+    def is_latecomer(self, arm: int) -> bool:
+        """Say whether the arm has no reward yet, since it was added or a log lacked it."""
+        has_past = self._logged > 0 or (self._added_arms > 0 and self.t > 0)
+        return has_past and bool(self.counts[arm] == 0)
+
     def is_open_ended(self) -> bool:
         return self.horizon is None or self.steps_played() >= self.horizon
 

@@ -1,5 +1,6 @@
 """Checks on what an agent is given, whose errors name the cause."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -7,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.numerics.selection import Floats, Mask
+from bandit_agents.core import columns
+from bandit_agents.numerics.selection import Floats, Mask, restricted
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 
@@ -30,7 +32,13 @@ def chance(given: object) -> float:
 
 
 def context(agent: Any, obs: Any) -> Floats:
-    """Return a copy of `obs`, which is d numbers or a row of d for each arm."""
+    """Return a copy of `obs`, which is d numbers or a row of d for each arm.
+
+    The first context with names fixes the order of the columns. A single row is one context,
+    unless the agent has been meeting a row for each arm: then it is the only arm on offer.
+    """
+    names = agent._column_order or columns.names_of(obs)
+    obs = columns.in_order(obs, names)
     try:
         given = np.asarray(obs)
         if given.dtype.hasobject:  # such as a DataFrame's row of mixed types
@@ -49,7 +57,9 @@ def context(agent: Any, obs: Any) -> Floats:
         place = int(np.argmin(np.abs(x) <= LARGEST_FEATURE))
         name = f"feature {place % agent.d} of the context"
         checks.number(name, x.flat[place], -LARGEST_FEATURE, LARGEST_FEATURE)
-    return x
+    if names is not agent._column_order:
+        agent._column_order = names
+    return x[0] if x.ndim == 2 and len(x) == 1 and agent._context_dimensions == 1 else x
 
 
 def arms(agent: Any, x: Floats | None) -> int:
@@ -65,6 +75,46 @@ def mask(agent: Any, x: Floats | None, available: Any) -> Mask | None:
     if type(agent).picks != ONE_ARM:
         raise BadArgumentError(f"{type(agent).__name__} picks {agent.picks}, and takes no mask")
     return checks.mask("available", available, offered)
+
+
+def refuse_mask(given: Any, size: int, keyword: str) -> None:
+    """Refuse booleans, or `size` 0s and 1s, in the place of an argument that is not read."""
+    try:
+        flags = np.asarray(given)
+    except (TypeError, ValueError, RuntimeError):  # an observation may be anything
+        return
+    is_flags = flags.size > 1 and (
+        flags.dtype.kind == "b"
+        or (flags.size == size and flags.dtype.kind in "iuf" and set(flags.flat) <= {0, 1})
+    )
+    if is_flags and flags.any():
+        raise BadArgumentError(
+            f"{given!r:.100} looks like a mask, and would be ignored where it stands: pass it as "
+            f"{keyword}=..., or leave it out if it is an observation, which this agent never reads",
+            keyword,
+        )
+
+
+def offers(masks: Any, shape: tuple[int, ...]) -> list[dict[str, Any]]:
+    """Return, for each row of the batch that `predict` was given, the keywords of its `act`."""
+    rows = math.prod(shape)
+    if masks is None:
+        return [{}] * rows
+    given = np.atleast_2d(masks)
+    if given.ndim > 2 or len(given) not in (1, rows):
+        raise BadArgumentError(
+            f"action_masks must be one mask, or one for each of the {rows:,} observations, "
+            f"not of shape {given.shape}",
+            "action_masks",
+        )
+    return [{"available": mask} for mask in np.broadcast_to(given, (rows, given.shape[1]))]
+
+
+def among(scores: Floats, mask: Mask | None) -> Floats:
+    """Return the scores, with those of unavailable arms below all others."""
+    if mask is not None and len(scores) != len(mask):
+        raise ValueError(f"estimates gave {len(scores):,} scores for {len(mask):,} arms on offer")
+    return scores if mask is None else restricted(scores, mask, scores)
 
 
 class AllArms:

@@ -23,6 +23,12 @@ def fit(agent: Any, actions: Any, rewards: Any, contexts: Any, probabilities: An
         raise BadArgumentError(f"a log needs one of each for every row, and this has {found}")
     if contexts is None and agent._needs_context:
         raise BadArgumentError(f"{type(agent).__name__} needs the log's contexts", "contexts")
+    if contexts is not None and not agent._needs_context and is_built_in(type(agent).observe):
+        raise BadArgumentError(
+            f"{type(agent).__name__} uses no contexts, and would ignore these. Leave them out, or "
+            "take an agent that is given their length d, as in auto(k, d=...) or LinUCB(k, d)",
+            "contexts",
+        )
     actions, rewards = _arms(_column(actions)), _column(rewards)
     chances = None if probabilities is None else _column(probabilities)
     is_checked = (
@@ -70,12 +76,26 @@ def _all_between(column: NDArray[Any], kinds: str, low: float, high: float) -> b
     return is_numbers and low <= float(column.min()) and float(column.max()) <= high
 
 
+def _rows(agent: Any, contexts: Any) -> Any:
+    """Where any context has several arms' rows, a single row is the only arm on offer."""
+    rows = contexts
+    if not isinstance(contexts, list | tuple):
+        rows = np.asarray(agent._by_name(contexts) if agent._needs_context else contexts)
+    if agent._needs_context and agent.t == 0 and any(map(_has_several_rows, rows)):
+        agent._context_dimensions = 2
+    return rows
+
+
+def _has_several_rows(context: Any) -> bool:
+    return np.asarray(context, dtype=object).ndim == 2 and len(context) > 1
+
+
 @partial(marking, "_playing")
 def _observe_each(
     agent: Any, actions: Any, rewards: Any, contexts: Any, chances: Any, needs_checks: bool
 ) -> None:
-    before = copy.deepcopy(vars(agent), {id(agent): agent})
-    rows = contexts if contexts is None or isinstance(contexts, list) else np.asarray(contexts)
+    before = copy.deepcopy(vars(agent), {id(agent): agent, id(agent._turn): agent._turn})
+    rows = None if contexts is None else _rows(agent, contexts)
     known = None if chances is None else chances.tolist()
     row = 0
     try:

@@ -38,6 +38,11 @@ def _from_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     return header | {"is_older": True}, arrays
 
 
+def _from_3(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+    """Version 3 did not say whether there was a seed, which `reset` may have given."""
+    return header | {"is_seeded": True}, arrays
+
+
 def bring_up_to_date(agent: Any, state: dict[str, Any], knows_edits: bool) -> None:
     """Finish the migrations, on the stored state and a new agent of its class."""
     cls = type(agent)
@@ -89,4 +94,4 @@ def _sum_the_regressions(agent: Any, state: dict[str, Any]) -> None:
         agent._refit(relearn=True)
 
 
-FORMAT = Format("agent", (_from_1, _from_2))
+FORMAT = Format("agent", (_from_1, _from_2, _from_3))

@@ -56,6 +56,10 @@ class Parameter(Generic[T]):
         def __get__(self, agent: object, owner: type) -> T: ...
 
     def __set__(self, agent: Any, value: object) -> None:
+        with agent._turn:  # or another thread's play would pass this edit off as learning
+            self._set(agent, value)
+
+    def _set(self, agent: Any, value: object) -> None:
         state, name = vars(agent), self.name
         if agent._building and name in agent._edits:
             state[name] = detached(agent._edits[name])
@@ -115,19 +119,20 @@ def declare(cls: type[Any]) -> None:
 
 
 def marking(flag: str, method: Callable[..., Any], starts: bool = False) -> Callable[..., Any]:
-    """Return the method, with the agent's `flag` raised while it runs."""
+    """Return the method, which then waits for its turn, and raises `flag` while it runs."""
 
-    @compiled_as(method)
+    @compiled_as(getattr(method, "compiled_as", method))
     @functools.wraps(method)
     def marked(agent: Any, /, *args: Any, **kwargs: Any) -> Any:
-        before = getattr(agent, flag)
-        setattr(agent, flag, True)
-        try:
-            result = method(agent, *args, **kwargs)
-        finally:
-            setattr(agent, flag, before)
-        if starts and not agent._building:
-            agent._note_start()
+        with agent._turn:
+            before = getattr(agent, flag)
+            setattr(agent, flag, True)
+            try:
+                result = method(agent, *args, **kwargs)
+            finally:
+                setattr(agent, flag, before)
+            if starts and not agent._building:
+                agent._note_start()
         return result
 
     vars(marked)["is_marked"] = True

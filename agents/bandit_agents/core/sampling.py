@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bandit_agents.core.base import Seed
 from bandit_agents.core.choosing import Scoring
 from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.core.turns import in_turn
 from bandit_agents.numerics.selection import Floats, Ints, renormalise, sample, top_arms
 from bandit_common.arrays import copy_into
 from bandit_common.compiling import compiled_as
@@ -30,6 +31,7 @@ class Sampling(Scoring):
         raise NotImplementedError
 
     @property
+    @in_turn
     def probabilities(self) -> Floats:
         """Each arm's chance by the formula."""
         return self._chances_on_offer(None).copy()

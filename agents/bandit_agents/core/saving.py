@@ -52,6 +52,7 @@ def save(agent: Any, path: archive.PathLike, overwrite: bool, supplied: str | No
             n: writer.whole(n, v, partial(as_new, n)) for n, v in kept(state_of(agent)).items()
         },
         "has_acted": agent._has_acted,
+        "is_seeded": agent.rng is not agent._unseeded,
     }
     archive.write(path, FORMAT, header, writer.arrays, overwrite)
 
@@ -126,12 +127,14 @@ def load(base: type[A], path: archive.PathLike, **supplied: Any) -> A:
         agent = cls(*args, **kwargs, **supplied)
         edits = {n: read(v) for n, v in (header["edits"] or {}).items() if is_parameter(cls, n)}
         if edits:
-            agent._build(agent.rng, edits)
+            agent._build(agent.rng, edits, is_unseeded=False)
         state = {name: read(v, vars(agent).get(name)) for name, v in header["state"].items()}
         if header.get("is_older"):
             bring_up_to_date(agent, state, knows_edits=header["edits"] is not None)
         first = read(header["first_rng_state"]) or rng.bit_generator.state
         vars(agent).update(state, rng=rng, _first_stream=first, _has_acted=header["has_acted"])
+        if not header["is_seeded"]:
+            agent.unseed()
         return agent
 
     loaded: A = archive.read(path, {FORMAT: build})

@@ -33,8 +33,11 @@ def learn(agent: Any, x: Any, slate: Ints, outcomes: Floats, chances: Floats) ->
             agent._learn_from(x, arm, outcome)
 
 
-def rank(agent: Any, obs: object, n: int, available: Any) -> list[int]:
+def rank(agent: Any, obs: object, n: int | None, available: Any) -> list[int]:
     _require_ranking(type(agent), "act", "rank")
+    if n is None and isinstance(obs, int | np.integer):
+        raise BadArgumentError(f"rank's first argument is obs; for {obs} arms, pass n={obs}", "n")
+    n = 1 if n is None else n
     x = agent._read_context(obs)
     mask = inputs.mask(agent, x, available)
     mask = np.ones(agent.k, dtype=np.bool_) if mask is None else mask
@@ -50,8 +53,10 @@ def observe(
     agent: Any, slate: Any, outcomes: Any, obs: object, probabilities: Any, seen: Any
 ) -> None:
     _require_ranking(type(agent), "observe", "observe_slate")
-    x = agent._read_context(obs)
+    x = None if agent._ignores_obs else agent._read_context(obs)
     arms = checks.slate(slate, inputs.arms(agent, x))
+    if seen is None and agent._ignores_obs:
+        inputs.refuse_mask(obs, len(arms), "seen")
     paid = _one_each("outcomes", outcomes, len(arms))
     shown = [True] * len(arms) if seen is None else _one_each("seen", seen, len(arms))
     if not all(flag in (0, 1) for flag in shown):

@@ -16,6 +16,7 @@ from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats, Ints
 from bandit_common import checks
 from bandit_common.compiling import compiled_as
+from bandit_common.errors import BadArgumentError
 
 
 def moved_average(value: float, reward: float, n: int, step: float) -> float:
@@ -31,6 +32,10 @@ def _in_range(self: Any, action: int, arms: int, what: str) -> int:
     return action
 
 
+def _no_context(self: Any, obs: Any) -> None:
+    return None
+
+
 # An agent that changes none of these is plain: in Python, `act` and `observe` skip the calls.
 _OPTIONAL = ("_read_context", "_legal_action", "_await_reward", "_match_pull", "_learn_from")
 
@@ -42,6 +47,7 @@ class Steps(Configured):
     update: Any
     _step = 0.0
     _needs_context = False
+    _ignores_obs = True  # so that whatever else lands in its place would be lost
 
     def __init__(self, k: int, seed: Seed, initial: float) -> None:
         super().__init__(seed)
@@ -50,6 +56,7 @@ class Steps(Configured):
         self.counts = np.zeros(self.k, dtype=np.int64)
         self.values = np.full(self.k, initial)
         self._logged = 0  # the steps that `fit` gave
+        self._added_arms = 0
         self._extra_rewards = 0  # beyond one for each step, from slates
         self._is_plain = all(getattr(type(self), n) is getattr(Steps, n) for n in _OPTIONAL)
         self._masked = False
@@ -77,7 +84,10 @@ class Steps(Configured):
             self._await_reward(x, action)
         return action
 
+    @compiled_as(_no_context)
     def _read_context(self, obs: Any) -> Any:
+        if obs is not None and self._ignores_obs:
+            inputs.refuse_mask(obs, self.k, "available")
         return None
 
     def _choose_for(self, x: Any) -> Any:
@@ -118,6 +128,8 @@ class Steps(Configured):
         self._learn_from(x, action, reward)
 
     def _rewarded_context(self, obs: Any) -> Any:
+        if isinstance(obs, float) and self._ignores_obs:
+            raise BadArgumentError(f"{obs} stands in the place of obs; pass probability={obs}")
         return None
 
     def _check_pull(self, action: Any, chance: float) -> None:

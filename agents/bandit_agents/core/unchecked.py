@@ -6,7 +6,7 @@ A bad value only raises: the engine then repeats the run in Python, for the mess
 from typing import Any
 
 from bandit_agents.core import slates
-from bandit_agents.numerics.selection import Floats, Ints
+from bandit_agents.numerics.selection import Floats, Ints, argmax_without_drawing
 from bandit_common.arrays import copy_into
 
 
@@ -29,6 +29,10 @@ def observe(self: Any, action: Any, reward: float, obs: Floats, probability: flo
     self._match_pull(action, probability)
     self.t += 1
     self._learn_from(x, action, reward)
+
+
+def recommend(self: Any) -> int:
+    return argmax_without_drawing(self._standing(), self.rng)
 
 
 def rank(self: Any, obs: Floats, n: int, available: Any) -> Any:

@@ -2,6 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bandit_agents.core import inputs
 from bandit_agents.core.base import Agent, Seed
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.shortcuts import shortcut_for
@@ -61,9 +65,10 @@ class SB3Agent(Agent):
     def add_arm(self) -> int:
         raise ValueError("a trained model has a fixed number of actions")
 
-    def recommend(self, obs: object = None) -> int:
-        """Return the policy's likeliest action. Its memory does not change."""
-        return int(self._trained.decide(obs, self._memory, deterministic=True)[0].argmax())
+    def recommend(self, obs: object = None, *, available: ArrayLike | None = None) -> int:
+        """Return the policy's likeliest available action. Its memory does not change."""
+        mask = inputs.mask(self, None, available)
+        return int(self._trained.decide(obs, self._memory, True, mask)[0].argmax())
 
     def predict(
         self,
@@ -71,9 +76,21 @@ class SB3Agent(Agent):
         state: Any = None,
         episode_start: Any = None,
         deterministic: bool = False,
+        action_masks: ArrayLike | None = None,
     ) -> Any:
         """The model's own `predict`: the caller keeps the state, and scales the observations."""
-        return self.policy.predict(observation, state, episode_start, deterministic)
+        inputs.refuse_mask(state, self.k, "action_masks")
+        if action_masks is None:
+            return self._trained.predict(observation, state, episode_start, deterministic)
+        scores, state = self._trained.scores(observation, state, episode_start)
+        shape, actions = scores.shape[:-1], []
+        for row, offer in zip(
+            np.atleast_2d(scores), inputs.offers(action_masks, shape), strict=True
+        ):
+            mask = inputs.mask(self, None, offer["available"])
+            chances = self._trained.chances(row, deterministic, mask)
+            actions.append(int(chances.argmax()) if deterministic else sample(chances, self.rng))
+        return np.reshape(actions, shape), state
 
     def __repr__(self) -> str:
         return f"SB3Agent({type(self.policy).__name__}, deterministic={self.deterministic})"

@@ -35,33 +35,40 @@ class TrainedPolicy:
     ) -> tuple[Floats, Memory]:
         """Return the chance of each action, and the memory that follows. Nothing changes."""
         obs = self._scaled(self._checked(obs))
-        is_greedy = deterministic or not self.can_sample
-        with _ONE_AT_A_TIME:
-            if is_greedy and mask is None:
-                action, memory = self.policy.predict(obs, memory, deterministic=True)
-                return _certain(action.item(), self.policy.action_space.n), memory
-            scores, memory = self._scores(obs, memory)
+        if mask is None and (deterministic or not self.can_sample):
+            action, memory = self.predict(obs, memory, None, deterministic=True)
+            return _certain(action.item(), self.policy.action_space.n), memory
+        scores, memory = self.scores(obs, memory)
+        return self.chances(scores.ravel(), deterministic, mask), memory
+
+    def chances(self, scores: Floats, deterministic: bool, mask: Mask | None) -> Floats:
         scores = scores if mask is None else np.where(mask, scores, -np.inf)
-        if is_greedy:
-            return _certain(int(scores.argmax()), len(scores)), memory
-        chances = np.exp(scores - scores.max())
-        return chances / chances.sum(), memory
+        if deterministic or not self.can_sample:
+            return _certain(int(scores.argmax()), len(scores))
+        weights = np.exp(scores - scores.max())
+        return np.asarray(weights / weights.sum())
 
     @property
     def can_sample(self) -> bool:
         return hasattr(self.policy, "get_distribution")
 
-    def _scores(self, obs: Any, memory: Memory) -> tuple[Floats, Memory]:
-        """Return the logarithms of the chances, or the values of a Q-network."""
+    def predict(self, obs: Any, memory: Memory, starts: Any, deterministic: bool) -> Any:
+        with _ONE_AT_A_TIME:
+            return self.policy.predict(obs, memory, starts, deterministic)
+
+    def scores(self, obs: Any, memory: Memory, starts: Any = None) -> tuple[Floats, Memory]:
+        """Return the logarithms of the chances, or a Q-network's values: a row for each `obs`."""
         import torch
 
         self.policy.set_training_mode(False)  # dropout would draw from torch's global generator
-        tensor = self.policy.obs_to_tensor(obs)[0]
-        with torch.no_grad():
+        tensor, is_batch = self.policy.obs_to_tensor(obs)
+        with _ONE_AT_A_TIME, torch.no_grad():
             if shape := getattr(self.policy, "lstm_hidden_state_shape", None):
+                rows = len(next(iter(tensor.values())) if isinstance(tensor, dict) else tensor)
+                memory = memory or tuple(np.zeros((2, shape[0], rows, shape[2])))
                 hidden, cell, starts = (
                     torch.tensor(part, dtype=torch.float32, device=self.policy.device)
-                    for part in (*(memory or np.zeros((2, *shape))), [False])
+                    for part in (*memory, np.zeros(rows) if starts is None else starts)
                 )
                 actions, states = self.policy.get_distribution(tensor, (hidden, cell), starts)
                 memory = tuple(state.cpu().numpy() for state in states)
@@ -74,7 +81,7 @@ class TrainedPolicy:
                 scores = self.policy.quantile_net(tensor).mean(dim=1)
             else:
                 raise ValueError(f"a {type(self.policy).__name__} cannot keep to a mask")
-        return scores.cpu().numpy()[0].astype(np.float64), memory
+        return (scores if is_batch else scores[0]).cpu().numpy().astype(np.float64), memory
 
     def _checked(self, obs: Any) -> Any:
         space = self.policy.observation_space

@@ -23,7 +23,8 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
     An arm's prior is the fitted one, widened by up to 3% of the arm's own noise variance.
 
     When rewards come late, each arm counts a random number of pulls as under way, up to the lag.
-    An arm that deserves x more pulls then gets about x of a batch, and not all of it.
+    An arm that deserves x more pulls then gets about x of a batch, and not all of it. One that
+    joins late gets at most about half, until its first reward.
 
     >>> round(AdaptiveUCB(k=1, horizon=1000, noise_std=1, prior_std=1).index(0), 2)
     2.94
@@ -76,6 +77,8 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
     def index(self, arm: int) -> float:
         pending = random_below(self.lag + 1, self.rng) if self.lag > 0 else 0
         pulls = int(self.counts[arm])
+        if 2 * pending > self.lag and self.is_latecomer(arm):
+            return -math.inf
         if pulls == 0 and self.learns_prior:
             return self.newcomer_index(pending)
         noise = self.noise(arm)

@@ -26,7 +26,6 @@ class Averaging(Scoring):
         super().__init__(k, seed)
         self.initial, self.step_size = initial, step_size
         self.values = np.full(self.k, self.initial)
-        self._added_arms = 0
 
     @property
     def _step(self) -> float:  # type: ignore[override]
@@ -46,6 +45,3 @@ class Averaging(Scoring):
             if self.counts[arm] == 0:
                 scores[arm] = best
         return scores
-
-    def _welcome(self, arm: int) -> None:
-        self._added_arms += 1

@@ -97,4 +97,7 @@ class BetaDraws(BetaPosterior):
         return twin
 
     def _welcome(self, arm: int) -> None:
+        self._drop_draws()
+
+    def _drop_draws(self) -> None:
         self._rows_left = 0

@@ -7,7 +7,7 @@ import numpy as np
 from bandit_agents.core.base import Seed
 from bandit_agents.core.index import IndexAgent
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.numerics.selection import argmax_without_drawing
+from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 
 
@@ -52,6 +52,6 @@ class SuccessiveElimination(IndexAgent):
             if self.values[arm] + self.radii[arm] < bar:
                 self.active[arm] = False
 
-    def recommend(self) -> int:
-        """Return the survivor that seems best."""
-        return argmax_without_drawing(np.where(self.active, self.estimates(), -math.inf), self.rng)
+    def _standing(self) -> Floats:
+        """Recommend the survivor that seems best, or else the arm that lasted longest."""
+        return np.where(self.active, self.estimates(), -1e300 / (1 + self.counts))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bandit_agents import Agent
+from bandit_agents.core.columns import in_order
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
@@ -154,10 +154,12 @@ def _trained(agent: Any, table: Table, order: list[str] | None) -> Policy:
             "features",
         )
 
-    masks, blind = table.available, features is None or (isinstance(agent, Agent) and d is None)
+    if features is not None and (known := getattr(agent, "_column_order", None)):
+        features = np.asarray(in_order(pd.DataFrame(features, columns=table.feature_names), known))
+    masks, blind = table.available, features is None or getattr(agent, "_ignores_obs", False)
 
     def ask(row: int) -> Floats:
-        context = None if features is None else features[row].copy()
+        context = None if features is None or blind else features[row].copy()
         mask = {} if masks is None else {"available": masks[row].astype(np.int8)}
         chances = np.asarray(agent.action_probabilities(context, **mask), dtype=np.float64)
         if chances.ndim != 1 or not (chances.min() >= 0 and abs(chances.sum() - 1) < 1e-4):

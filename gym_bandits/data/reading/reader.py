@@ -199,7 +199,7 @@ class _Reader:
             people=ids[person] if person else None,
             propensities=numbers.get("propensity"),
             policy=numbers.get("policy"),
-            features=self._features(others, notes),
+            **self._features(others, notes),
             available=np.stack(masks, axis=1) if masks else None,
             others=list(others.values()),
             period=period,
@@ -229,8 +229,8 @@ class _Reader:
         chunks = self.numbers.pop((part, name), None)
         return None if chunks is None else np.concatenate(chunks)
 
-    def _features(self, others: dict[str, Column], notes: list[str]) -> Any:
-        """A column of text becomes a 0 or 1 for each of its values, in sorted order."""
+    def _features(self, others: dict[str, Column], notes: list[str]) -> dict[str, Any]:
+        """A column of text becomes a 0 or 1 for each of its values, named as by get_dummies."""
         names = self.reading.features
         texts = {n: others.pop(key(n)) for n in names if ("feature", n) not in self.numbers}
         width = len(names) + sum(len(column.labels) - 1 for column in texts.values())
@@ -239,17 +239,18 @@ class _Reader:
                 raise TableError(f"the feature {name} is text with more than 100 values")
         if width * self.rows > MAX_FEATURE_CELLS:
             raise TableError(f"more rows × features than the limit of {MAX_FEATURE_CELLS:,}")
-        features, filled = np.empty((self.rows, width), np.float32), 0
+        features, called = np.empty((self.rows, width), np.float32), list[str]()
         for name in names:
             if name in texts:
                 labels = texts[name].labels
                 block = texts[name].codes[:, None] == np.argsort(labels)
+                called += [f"{name}_{label}" for label in sorted(labels)]
                 notes.append(f"{name} became a feature for each of {listed(sorted(labels))}.")
             else:
                 block = self._joined("feature", name)[:, None]
-            features[:, filled : filled + block.shape[1]] = block
-            filled += block.shape[1]
-        return features if names else None
+                called.append(name)
+            features[:, len(called) - block.shape[1] : len(called)] = block
+        return {"features": features if names else None, "feature_names": called}
 
 
 def _gists(columns: dict[str, str]) -> dict[str, str]:

@@ -17,12 +17,14 @@ class Pulls:
         shape: That of an observation as a contextual agent sees it, or None if it cannot.
         has_contexts: Whether the best action depends on the observation.
         masks: Whether a round may offer only some of the arms.
+        rows_in_doubt: Whether an observation has k rows, and nothing says that they are the arms'.
     """
 
     picks: ClassVar[str] = "one arm"  # as the agents that fit say of themselves
     ranks: ClassVar[bool] = False  # whether the agent is asked to rank
     stand_ins: ClassVar[dict[str, str]] = {}  # specs that mean another agent here
     learner_note: ClassVar[str | None] = None
+    rows_in_doubt = False
 
     def __init__(
         self,
@@ -43,7 +45,7 @@ class Pulls:
 
     @property
     def has_arm_features(self) -> bool:
-        return self.shape is not None and len(self.shape) == 2
+        return self.shape is not None and len(self.shape) == 2 and not self.rows_in_doubt
 
     @property
     def has_one_best_arm(self) -> bool:
