@@ -106,6 +106,23 @@ def followed_test(
     return None
 
 
+def watched_orders(rng: Rng, first: Any, second: Any, visitors: int) -> list[bool]:
+    """Look 50 times at two arms of (rate, mean order, σ), and say which of them won first."""
+    paid = [
+        size
+        * np.exp(-(sigma**2) / 2)
+        * rng.lognormal(0, sigma, visitors)
+        * (rng.random(visitors) < rate)
+        for rate, size, sigma in (first, second)
+    ]
+    for n in np.linspace(0, visitors, 51, dtype=int)[1:]:
+        arms, rewards = np.repeat([0, 1], n), np.concatenate([each[:n] for each in paid])
+        winner = verdict(Beliefs(Table("simulation", ["0", "1"], {}, arms, rewards))).winner
+        if winner is not None:
+            return [winner == "0", winner == "1"]
+    return [False, False]
+
+
 def covers(rows: Any, truth: Any, prefix: str = "") -> Any:
     return ((rows[f"{prefix}low"] <= truth) & (truth <= rows[f"{prefix}high"])).to_numpy()
 
@@ -266,6 +283,12 @@ TRENDS = {
     "falling": np.linspace(0.06, 0.03, 14),
     "seasonal": 0.045 + 0.015 * np.sin(np.arange(14) * 2 * np.pi / 7),
 }
+ORDERS = [  # the first arm earns twice as much, and then the same
+    ((0.004, 500, 0), (0.1, 10, 0), 5_000),
+    ((0.002, 500, 0), (0.1, 10, 0), 25_000),
+    ((0.01, 100, 1), (0.2, 5, 0), 10_000),
+    ((0.02, 50, 1.5), (0.2, 5, 0.5), 10_000),
+]
 REVENUES = [(n, 0.03, sigma) for sigma in (1, 2) for n in (200, 1_000, 5_000)]
 LOGS = [(2_000, 1, 0.1, False), (2_000, 1, 0.01, False), (5_000, 0.1, 0.05, True)]
 LOGS += [(3_000, 1, 0.003, False)]
@@ -311,6 +334,8 @@ def main() -> None:
             wins = np.bincount([arm for arm, _ in named], minlength=2) / args.tests
             day = np.mean([day for _, day in named] or np.nan)
             print(f"{name}: a winner in {wins.sum():.1%} {wins}, on day {day:.0f}", flush=True)
+        for each in ORDERS:
+            share(watched_orders, *each)
     if "advice" in args.parts:
         tables = [(2, False), (5, False), (2, True), (3, True), (5, True)]
         for (trend, levels), (k, dated) in itertools.product(TRENDS.items(), tables):

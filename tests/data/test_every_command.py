@@ -64,7 +64,7 @@ def run(capsys, monkeypatch):
         (RUNNING, "--totals running", [0.04, 0.06]),
         ("arm,trials,successes A,900,90 B,900,45 __multiple__,90,40", "", [0.1, 0.05]),
         ("arm,trials,successes,fee A,900,90,5 B,900,45,20", "--value fee", [0.5, 1]),
-        ("arm,trials,avg,sd A,900,3.5,2 B,900,-1,4", "", [3.5, -1]),
+        ("arm,trials,avg,sd A,900,3.5,2 B,900,-1,4", "--higher-is-better", [3.5, -1]),
         ("arm,converted,fee A,1,5 A,0, B,0,20 B,1,20", "--value fee", [2.5, 10]),
         (STREAM, "--reward Event=Order", [0.5, 0]),
         (TESTS, "--where test=cart", [0.12, 0.09]),
@@ -78,7 +78,7 @@ def run(capsys, monkeypatch):
         (GAPS, "--missing zero", [1 / 4, 2 / 4]),
         (GAPS, "--missing drop", [1 / 3, 2 / 3]),
         ("arm\treward été\t1 hiver\t0 été\t0 hiver\t0", "--encoding utf-16", [0.5, 0]),
-        ("Ad~1,Ad~2 1,1 0,1 0,0 0,1", "--wide", [0.25, 0.75]),
+        ("Ad~1,Ad~2 1,1 0,1 0,0 0,1", "--wide --higher-is-better", [0.25, 0.75]),
     ],
 )
 def test_the_right_means(rows, options, means, run):
@@ -100,7 +100,11 @@ def test_the_right_means(rows, options, means, run):
         ),
         (RUNNING, "", "grow along 'date'"),
         (TESTS, "", "differs along 'test'"),
-        ("arm,paid,n A,yes,90 A,no,910 B,yes,70 B,no,930", "--reward n", "look like counts"),
+        (
+            "arm,paid,n A,yes,90 A,no,910 B,yes,70 B,no,930",
+            "--reward n --higher-is-better",
+            "look like counts",
+        ),
     ],
 )
 def test_a_table_in_doubt_moves_no_traffic(rows, options, named, run):

@@ -96,12 +96,14 @@ def test_summary_rows_are_named_and_left_out(last, monkeypatch):
 
 @pytest.mark.parametrize("first", ["", "Unnamed: 0", "user_id", "date"])
 def test_a_column_for_each_arm(first):
-    table = read(f"{first},A,B\n1,1,0.5\n2,0,2\n3,,1\n", wide=True, missing="drop")
+    table = read(
+        f"{first},A,B\n1,1,0.5\n2,0,2\n3,,1\n", wide=True, missing="drop", lower_is_better=False
+    )
     assert totals(table) == {"A": (2, 1), "B": (3, 3.5)}
 
 
 def test_a_wide_table_leaves_out_text_and_names_the_column_of_a_fault():
-    table = read("A,remark,B\n1,fine,0.5\n0,,2\n", wide=True)
+    table = read("A,remark,B\n1,fine,0.5\n0,,2\n", wide=True, lower_is_better=False)
     assert totals(table) == {"A": (2, 1), "B": (2, 2.5)}
     assert "Not read as arms: 'remark'." in table.notes
     with pytest.raises(ValueError, match="row 3: the B cell is empty"):
@@ -260,7 +262,7 @@ def test_rows_that_must_not_be_added_up(rows, column, message):
     ],
 )
 def test_counts_are_not_taken_for_events(text, options):
-    assert "counts" in alarms(read(text, **options))
+    assert "counts" in alarms(read(text, lower_is_better=False, **options))
 
 
 BY_DAY = pd.DataFrame(

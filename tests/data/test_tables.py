@@ -95,7 +95,8 @@ def test_an_arm_that_equals_the_sum_of_the_others_is_kept_with_a_warning():
 @pytest.mark.parametrize("mark", [";", "\t", ","])
 def test_a_mean_with_three_decimals_is_no_count(mark):
     assert read(
-        "arm,n,mean,sd\nA,100,12.125,3.250\n".replace(",", mark), "." if mark == ";" else None
+        "arm,n,mean revenue,sd\nA,100,12.125,3.250\n".replace(",", mark),
+        "." if mark == ";" else None,
     ) == {"A": (100, 1212.5)}
 
 

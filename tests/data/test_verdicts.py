@@ -1,6 +1,7 @@
 """A verdict is right by default, or withheld with its cause."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
-from study_data import TRENDS, followed_test, lone_revenue
+from study_data import TRENDS, followed_test, lone_revenue, watched_orders
 
 from gym_bandits import allocate, env_from_data, evaluate, replay
 from gym_bandits.cli import main
@@ -219,20 +220,30 @@ def test_an_arm_may_be_called_both():
         "page_load_ms",
         "cost",
         "days_to_pay",
+        "infections",
+        "outcome",
+        "no_purchase",
+        "Orders (cancelled)",
+        "clicks per purchase",
+        "price per click",
+        "revenue_lost",
+        "Abbrüche",
     ],
 )
 def test_a_doubtful_outcome_needs_its_direction(name):
     events = pd.DataFrame({"variant": list("AB") * 200, name: [1, 0, 1, 1] * 100})
-    for command in (allocate, env_from_data, lambda log: replay(log, ["random"])):
-        with pytest.raises(ValueError, match=f"'{name}', of which less may be better"):
-            command(events)
-    assert winner(events, lower_is_better=False) == "A"
-    verdict = allocate(events, lower_is_better=True).attrs["verdict"]
+    for command in (allocate, env_from_data, partial(replay, agents=["random"])):
+        with pytest.raises(ValueError, match="of which less may be better"):
+            command(events, reward=name)
+    assert winner(events, reward=name, lower_is_better=False) == "A"
+    verdict = allocate(events, reward=name, lower_is_better=True).attrs["verdict"]
     assert verdict.startswith(f"'B' is the winner on {name} (lower is better)")
 
 
-@pytest.mark.parametrize("name", ["lifetime_value", "first_time_order", "ordered_in_24_hours"])
-def test_other_outcomes_need_none(name):
+@pytest.mark.parametrize(
+    "name", ["lifetime_value", "No. of clicks", "Revenue (USD)", "isConverted", "retained_7d"]
+)
+def test_plainly_good_outcomes_need_none(name):
     assert winner(pd.DataFrame({"arm": list("AB") * 200, name: [1, 0] * 200}), reward=name) == "A"
 
 
@@ -276,7 +287,7 @@ def test_totals_of_amounts_give_what_their_events_do():
         ["mean", "low", "high"],
     )
     for spread in ("std", "sem", "var"):
-        arms = allocate(groups.agg(["count", "mean", spread]))
+        arms = allocate(groups.agg(["count", "mean", spread]), lower_is_better=False)
         assert arms[columns].to_numpy() == approx(allocate(paid)[columns].to_numpy())
         assert arms.attrs["winner"] == "B"
     sold = events.assign(orders=rng.random(4_000) < 0.1, price=np.where(events["arm"] == "A", 4, 9))
@@ -377,3 +388,77 @@ def test_cross_tables_and_bare_rates_are_not_taken_for_totals(table, options, ca
     flags = [word for name, value in options.items() for word in (f"--{name}", value)]
     assert main(["allocate", "t.csv", *flags]) != 0
     assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "name", ["avg_age", "refund_policy", "purchase_id", "Revenue (prior year)"]
+)
+def test_a_word_inside_a_longer_name_makes_no_outcome(name):
+    events = pd.DataFrame({"arm": list("AB") * 20, name: [1, 0] * 20})
+    summary = pd.DataFrame({"arm": list("AB"), "n": 500, name: [30, 40], "sd": 5})
+    for table in (events, summary):
+        with pytest.raises(ValueError, match="no column is named"):
+            allocate(table, lower_is_better=False)
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ({"arm": list("AB"), "n": 500, "mean": [30, 40], "std": 5}, {}),
+        ({"A": [3, 4], "B": [5, 6]}, {"wide": True}),
+        ({"arm": list("AB"), "n": 500, "orders": 50, "cost": [3, 4]}, {"value": "cost"}),
+        ({"arm": list("AB"), "n": 500, "conversions": [5, 50], "goal": "infection"}, {}),
+    ],
+)
+def test_an_outcome_without_a_good_name_of_its_own_needs_its_direction(table, options):
+    with pytest.raises(ValueError, match="Give the direction"):
+        allocate(pd.DataFrame(table), **options)
+
+
+def plans(yearly_orders, monthly_orders=200, n=2_000):
+    paid = [500.0 * (np.arange(n) < yearly_orders), 10.0 * (np.arange(n) < monthly_orders)]
+    return pd.DataFrame({"arm": np.repeat(["yearly", "monthly"], n), "revenue": np.ravel(paid)})
+
+
+@pytest.mark.parametrize(
+    ("form", "options"),
+    [
+        (lambda events: events, {}),
+        (lambda events: events, {"lower_is_better": True}),
+        (lambda events: events.assign(revenue=events["revenue"] - 0.25), {}),
+        (
+            lambda events: (
+                events.groupby("arm")["revenue"].agg(["count", "mean", "std"]).reset_index()
+            ),
+            {"lower_is_better": False},
+        ),
+        (
+            lambda events: (
+                events.groupby("arm", as_index=False)
+                .agg(n=("revenue", "size"), orders=("revenue", np.count_nonzero))
+                .assign(price=[10, 500])
+            ),
+            {"value": "price"},
+        ),
+    ],
+    ids=["events", "costs", "after a fee", "a summary", "prices"],
+)
+def test_an_arm_is_not_judged_before_its_own_orders_have_come(form, options):
+    early = allocate(form(plans(0)), control="yearly", **options).attrs
+    assert early["winner"] is None and early["beat_control"] == []
+    assert "have come from 'yearly'" in early["verdict"]
+    assert winner(form(plans(6, 10_000, 100_000)), **options) == (
+        "yearly" if options.get("lower_is_better") else "monthly"
+    )
+
+
+def test_rare_large_orders_seldom_lose_to_steady_ones_that_earn_the_same():
+    rng, arms = np.random.default_rng(0), ((0.01, 100, 1), (0.2, 5, 0))
+    false = np.mean([any(watched_orders(rng, *arms, 2_000)) for _ in range(60)])
+    assert false <= 0.05 + 2 * math.sqrt(0.05 * 0.95 / 60)
+
+
+def test_twice_the_revenue_is_still_found():
+    """At 5,000 visitors each, the lead is expected to be 5.2 standard errors."""
+    rng, arms = np.random.default_rng(0), ((0.02, 50, 0.5), (0.04, 50, 0.5))
+    assert np.mean([watched_orders(rng, *arms, 5_000)[1] for _ in range(20)]) >= 0.8

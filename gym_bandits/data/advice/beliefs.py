@@ -113,6 +113,27 @@ class Beliefs:
             unseen[arm] = posteriors.unseen_reward(by_arm[arm], self.large[arm])
         return unseen
 
+    @cached_property
+    def unusual(self) -> Floats:
+        """Count each arm's amounts other than its usual one, which is 0, its least or its most.
+
+        Totals show only how many equal orders would give their mean and deviation. Under one, or
+        with a negative mean, these are no orders.
+        """
+        table, k = self.table, len(self.means)
+        if table.prices is not None:
+            return self.telling
+        if table.sizes is not None:
+            sums, squares = table.sums, table.totals.squares[0]
+            orders = ratio(sums**2, squares + ratio(sums**2, table.trials))
+            are_orders = (table.rewards.min() >= 0) & (orders > 0.9)
+            return np.asarray(np.where(are_orders, orders, table.trials) * (squares > 0))
+        least, most = np.full(k, np.inf), np.full(k, -np.inf)
+        np.minimum.at(least, table.arms, table.rewards)
+        np.maximum.at(most, table.arms, table.rewards)
+        others = [np.bincount(table.arms, table.rewards != r[table.arms], k) for r in (least, most)]
+        return np.asarray(np.min([self.telling, *others], axis=0))
+
     def variances(self) -> Floats:
         """Return the variance of each mean. With few telling events, all arms share their noise."""
         n, table = self._moments[0], self.table

@@ -50,10 +50,10 @@ def env_from_data(
             are one arm each.
         period: A column within whose values the arms are compared; by default the table's dates.
         split: Each arm's planned share of the trials; even by default.
-        posterior: `compare` draws each run's true means from the table's posterior. If false, it
-            takes the observed means for the truth, as `identify` and the plain environment do.
+        posterior: `compare` and `identify` draw each run's true means from the table's posterior.
+            If false, they take the observed means for the truth, as the plain environment does.
         lower_is_better: A pull then pays 1 − outcome, or −outcome if any lies outside 0 to 1.
-            It must be given for an outcome such as bounces, churn, a cost or a time.
+            It must be given unless the outcome has a plainly good name, such as revenue.
         arm, reward, trials, successes, mean, std: The columns' names, if they are not usual ones.
             The reward "event=purchase" is 1 in the rows with that value.
         value: The column that says what each success is worth.

@@ -4,6 +4,9 @@ For two arms, the likelihood ratio of "the first is ahead" to "they are equal", 
 sizes of the lead, is a martingale when they are equal. By Ville's inequality it then ever
 reaches k/α with a chance of at most α/k. A winner must reach that against every other arm, and
 an arm that is not the best would have to reach it against the best: at most k such events.
+
+That needs means that are near normal. An amount's is not while the arm has had few orders, since
+the next may be of any size, so such an arm neither beats nor is beaten.
 """
 
 from typing import NamedTuple
@@ -18,7 +21,9 @@ from gym_bandits.data.table import Cells, listed, ratio
 FALSE_WINNERS = 0.05
 
 _LEADS = np.array([0.003, 0.01, 0.03, 0.1, 0.3, 1.0])  # in standard deviations of one reward
+_ENOUGH_FOR_A_VERDICT = 5  # unusual rewards of an arm's own, on an outcome other than 0 or 1
 _ENOUGH_FOR_A_BOUND = 100  # telling events
+_UNDERSTATED = 2  # a few orders tend to show too little of their own skew
 _SMALL = 0.1  # of the mean: data that leave room for a larger difference are thin
 
 
@@ -42,13 +47,16 @@ def verdict(beliefs: Beliefs, control: int | None = None) -> Verdict:
         return withheld(beliefs, "there is nothing to compare")
     leader = int(np.where(judged, table.sign * beliefs.means, -np.inf).argmax())
     name, needed = table.names[leader], np.log(len(judged) / FALSE_WINNERS)
-    z, information = lead_over_each(beliefs.cells, leader, table.binary)
-    open_ = log_evidence(table.sign * z, information) < needed
-    open_[leader] = False
+    z, information = _lead_if_equal(beliefs, leader)
+    shown = log_evidence(table.sign * z, information) >= needed
+    seen = np.full(len(z), True) if table.binary else beliefs.unusual >= _ENOUGH_FOR_A_VERDICT
+    open_ = ~(shown & seen & seen[leader])
+    open_[leader], shown[leader] = False, True
     beat: tuple[str, ...] = ()
     if control is not None:
-        z_of_control, worth = lead_over_each(beliefs.cells, control, table.binary)
-        ahead = judged & (log_evidence(-table.sign * z_of_control, worth) >= needed)
+        z_of_control, worth = _lead_if_equal(beliefs, control)
+        ahead = log_evidence(-table.sign * z_of_control, worth) >= needed
+        ahead &= judged & seen & seen[control]
         beat = tuple(table.names[i] for i in np.flatnonzero(ahead))
     told = "" if control is None or len(z) == 2 else _against_control(beat, table.names[control])
     if not open_.any():
@@ -57,7 +65,14 @@ def verdict(beliefs: Beliefs, control: int | None = None) -> Verdict:
         return Verdict(name, sentence + (told if len(beat) > 1 else ""), beat)
     rivals = listed((table.names[i] for i in np.flatnonzero(open_)), 3)
     sentence = withheld(beliefs, f"{name!r} is not shown to beat {rivals}").sentence + told
-    if beliefs.telling[[leader, *np.flatnonzero(open_)]].min() < _ENOUGH_FOR_A_BOUND:
+    if (early := shown & ~seen).any() and (shown & open_).any():
+        sentence += (
+            f" Fewer than {_ENOUGH_FOR_A_VERDICT} orders, or other rewards than its usual one, "
+            f"have come from {listed((table.names[i] for i in np.flatnonzero(early)), 3)}, and a "
+            "large one could change the lead."
+        )
+    pending = [leader, *np.flatnonzero(open_)]
+    if beliefs.telling[pending].min() < _ENOUGH_FOR_A_BOUND or not seen[pending].all():
         return Verdict(None, sentence, beat, thin=bool(judged[open_].any()))
     mean, variances = beliefs.means[leader], beliefs.variances()
     errors = np.sqrt(variances[open_] + variances[leader])
@@ -94,6 +109,20 @@ def log_evidence(z: Floats, information: Floats) -> Floats:
     shrunk = z[..., None] * np.sqrt(spread / (1 + spread))
     each = shrunk**2 / 2 - np.log1p(spread) / 2 + np.log(2) + special.log_ndtr(shrunk)
     return np.asarray(np.logaddexp.reduce(each, axis=-1) - np.log(len(_LEADS)))
+
+
+def _lead_if_equal(beliefs: Beliefs, leader: int) -> tuple[Floats, Floats]:
+    """Return `lead_over_each`, with the variance that skewed arms would have if they were equal.
+
+    An arm that has missed its large orders looks both poor and steady. If its mean is really x
+    higher, its variance is x times the size of those orders higher too.
+    """
+    z, information = lead_over_each(beliefs.cells, leader, beliefs.table.binary)
+    n, squares = beliefs.table.trials, beliefs.table.totals.squares[0]
+    own, slopes = ratio(squares, n**2), ratio(beliefs.large, n)
+    seen, gaps = own + own[leader], np.nan_to_num(beliefs.means[leader] - beliefs.means)
+    added = gaps * ratio(slopes * own - slopes[leader] * own[leader], seen)
+    return z / np.sqrt(1 + ratio(_UNDERSTATED * added.clip(0), seen)), information
 
 
 def lead_over_each(cells: Cells, leader: int, binary: bool) -> tuple[Floats, Floats]:

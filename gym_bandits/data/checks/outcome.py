@@ -11,9 +11,10 @@ def check_direction(table: Table, reading: Reading) -> None:
     for column in table.others:
         if usual.gist(column.name) in ("metric", "goal") and len(column.labels) == 1:
             table.outcome += f" of {column.labels[0]}"
-    if reading.lower_is_better is None and usual.less_may_be_better(table.outcome):
+    if reading.lower_is_better is None and (reading.wide or not usual.plainly_good(table.outcome)):
+        what = "in a wide table's cells" if reading.wide else repr(table.outcome)
         raise TableError(
-            f"the outcome is {table.outcome!r}, of which less may be better. Give the direction, "
+            f"the outcome is {what}, of which less may be better. Give the direction, "
             "with --lower-is-better or --higher-is-better (in Python, lower_is_better=True or "
             "False)"
         )

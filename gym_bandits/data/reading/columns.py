@@ -22,15 +22,15 @@ _SUCCESSES = usual.COUNTS | usual.EVENTS
 # For each part, tests of a column's name. The first test that some column passes decides.
 _USUAL: dict[str, list[Callable[[str], bool]]] = {
     "arm": [lambda name: gist(name) in usual.ARMS, lambda name: gist(name) in usual.PAGES],
-    "reward": [lambda name: gist(name) in usual.AMOUNTS | _SUCCESSES, usual.names_a_loss],
+    "reward": [lambda name: usual.is_one_of(name, usual.AMOUNTS | _SUCCESSES), usual.names_a_loss],
     "trials": [lambda name: gist(name) in usual.TRIALS],
     "successes": [
-        lambda name: gist(name) in _SUCCESSES,
+        lambda name: usual.is_one_of(name, _SUCCESSES),
         lambda name: usual.names_a_loss(name) and usual.may_count(name),
     ],
     "mean": [
-        usual.names_a_mean,
-        lambda name: worth_of(name) == "trial" and not usual.spread_in(name),
+        lambda name: usual.names_a_mean(name) and usual.names_an_outcome(name),
+        lambda name: worth_of(name) == "trial" and usual.names_an_outcome(name),
     ],
     "std": [lambda name: usual.spread_in(name) == "std", lambda name: bool(usual.spread_in(name))],
 }

@@ -58,6 +58,22 @@ _BARE_IDS = _words("id uuid guid login")
 ROW_LABELS = {*PEOPLE} | _words("id index row round step trial unnamed no t")
 MEASURES = TRIALS | COUNTS | EVENTS | AMOUNTS | PROPENSITIES | _words("cost spend reach ctr")
 NOT_DATES = _words("birth birthday birthdate dob born version build ip phone")
+GAINS = (COUNTS | EVENTS) - _words("bounced bounce churned churn unsubscribed results") | _words(
+    """reward rewards payoff revenue order-value profit income earnings gmv turnover margin arpu rpv
+    aov lifetime-value ltv ctr cvr click-through conv-value conversion-value retention order ordered
+    bought sale sold sign-up registered installed open win won booking bookings booked
+    add-to-cart"""
+)
+# These say nothing of the direction, as in "event=purchase" or "orders × price".
+_NEUTRAL = _words(
+    "mean avg average event event-type event-name activity value amount price unit-price fee"
+)
+# What may stand around an outcome's name, and leave it the same outcome.
+_QUALIFIED = re.compile(
+    r"(?:(?:(?:number|no|num|n) of|number|num|n|of|total|unique|is|has|mean|avg|average) )*(.+?)"
+    r"(?: (?:count|total|all|mean|avg|average|rate|usd|eur|gbp|cad|aud|chf|jpy|inr|ms|s|seconds|"
+    r"\d+d?|per (?:visitor|user|visit|session|impression|recipient)))*"
+)
 
 # The rest are looked for among the words of a name.
 RESULTS = COUNTS | EVENTS | AMOUNTS | _words("retention duration spent order ordered bought paid")
@@ -180,19 +196,37 @@ def person_rank(name: str) -> int:
     return min((i for i, word in enumerate(PEOPLE) if word in words(name)), default=len(PEOPLE))
 
 
-def less_may_be_better(name: str) -> bool:
-    """A unit of time counts only on its own: "ordered in 24 hours" is no time.
+def whole(name: str) -> str:
+    """Return all of a name but the words that cannot change what it measures.
 
-    >>> [less_may_be_better(name) for name in ("Page load (ms)", "churned_30d", "lifetime value")]
-    [True, True, False]
+    >>> [whole(name) for name in ("No. of clicks", "Revenue (USD)", "no_clicks", "Orders (lost)")]
+    ['clicks', 'revenue', 'no clicks', 'orders lost']
     """
-    return _has(_LOSSES, name) or bool(words(name) & _UNITS and not words(name) & RESULTS)
+    return match[1] if (match := _QUALIFIED.fullmatch(phrase(name))) else ""
+
+
+def plainly_good(outcome: str) -> bool:
+    """Is more of it surely better? It may be "a × b", "column=value" or "column of metric"."""
+    parts = {whole(part) for part in re.split(" × |=| of ", outcome)}
+    parts = {whole(outcome)} if whole(outcome) in GAINS else parts
+    return bool(parts & GAINS) and parts <= GAINS | _NEUTRAL
+
+
+def is_one_of(name: str, outcomes: frozenset[str]) -> bool:
+    """Is it that outcome itself, and no statistic, id or other kind of it?"""
+    return gist(name) in outcomes and whole(name) in outcomes
 
 
 def names_a_loss(name: str) -> bool:
-    """Is it an outcome of which less may be better, and no statistic or date of one?"""
-    derived = names_a_rate(name) or names_a_mean(name) or spread_in(name) or names_a_time(name)
-    return less_may_be_better(name) and not derived and not words(name) & _NO_OUTCOMES
+    """Is it wholly an outcome of which less may be better, and no statistic or date of one?"""
+    is_loss = _LOSSES.fullmatch(gist(name)) and _LOSSES.fullmatch(whole(name))
+    return bool(is_loss) and not names_a_time(name) and not words(name) & _NO_OUTCOMES
+
+
+def names_an_outcome(name: str) -> bool:
+    """Is it a usual outcome or its mean, or just "mean"?"""
+    core = whole(name)
+    return core in GAINS | AMOUNTS | AVERAGES or bool(_LOSSES.fullmatch(core))
 
 
 def names_failures(name: str) -> bool:
