@@ -12,8 +12,11 @@ from bandit_common import checks
 from gym_bandits.envs import audit
 from gym_bandits.envs.env import BanditEnv
 from gym_bandits.envs.kinds.pulls import Pulls
+from gym_bandits.envs.models.labelled import LabelledArms
 
 Env = gym.Env[Any, Any]
+
+_ROUNDING = 1e-6  # of means that are kept in float32
 
 
 def arms_of(env: Env) -> int:
@@ -38,9 +41,12 @@ def kind_of(env: Env, observations_vary: bool = False, masks: bool = False) -> P
         kind.k, kind.masks = k, kind.masks or masks
     else:
         kind = Pulls(k, has_contexts=observations_vary, masks=masks)
+    said = env.metadata.get("arm_features", kind.has_arm_features or None)
     has_rows = isinstance(space, gym.spaces.Box) and len(space.shape) == 2 and space.shape[0] == k
+    has_rows &= said is None or checks.flag('metadata["arm_features"]', said)
     length = context_length(space)
     kind.shape = space.shape if has_rows else None if length is None else (length,)
+    kind.rows_in_doubt = has_rows and said is None
     return kind
 
 
@@ -62,9 +68,13 @@ def first_action(env: Env) -> int:
     return int(env.action_space.start) if isinstance(env.action_space, gym.spaces.Discrete) else 0
 
 
-def default_steps(env: Env) -> int:
-    """Return the environment's time limit, or 1,000 if it has none."""
-    return (env.spec and env.spec.max_episode_steps) or 1_000
+def steps_of_a_run(env: Env, asked: int | None) -> int:
+    """Return the steps that were asked for, or the environment's time limit, or else 1,000."""
+    limit = (env.spec and env.spec.max_episode_steps) or 1_000
+    steps = checks.integer("steps", limit if asked is None else asked, 1, checks.MAX_STEPS)
+    if isinstance(arms := getattr(env.unwrapped, "arms", None), LabelledArms):
+        arms.require_rows_for(steps)
+    return steps
 
 
 class GymProblem:
@@ -109,7 +119,14 @@ class GymProblem:
         reward = float(paid)
         if not math.isfinite(reward):
             raise ValueError(f"{self.env} paid {reward} for action {action}")
-        return reward, float(self.info.get("regret", math.nan))
+        if (gap := float(self.info.get("regret", math.nan))) < 0:
+            if gap < -_ROUNDING * max(1.0, abs(reward)):
+                raise ValueError(
+                    f"{self.env} reports a regret of {gap:g} for action {action}. It must be the "
+                    "best mean minus the pulled arm's, which is never negative; or leave it out"
+                )
+            gap = 0.0
+        return reward, gap
 
     @property
     def means(self) -> Any:

@@ -14,8 +14,9 @@ from bandit_common import checks
 from bandit_common.arrays import Floats, copy_into, highest
 from bandit_common.compiling import compiled_as
 from gym_bandits.envs import audit, sleeping
-from gym_bandits.envs.guards import check_means, unchanged, valid_mask, valid_reward
+from gym_bandits.envs.guards import UNSEEN_CHANGE, check_means, unchanged, valid_mask, valid_reward
 from gym_bandits.envs.kinds.pulls import Pulls
+from gym_bandits.envs.sealing import Means
 from gym_bandits.envs.sharing import copy_state, is_read_only
 
 # In a Box, because Discrete(1) breaks VecNormalize; not 0, which would never reach a weight.
@@ -51,7 +52,8 @@ class Arms:
 
     Attributes:
         k: The number of arms.
-        means: Each arm's expected reward, as of now. Regret is measured against these.
+        means: Each arm's expected reward, as of now. Regret is measured against these, and
+            only the model's own methods can change them.
         rng: Draws the problem: the means, and how they change.
         reward_range: The lowest and the highest reward. Set it to admit agents that need [0, 1].
         changes: Set it to False if the means never change, and no step need look at them all.
@@ -59,6 +61,7 @@ class Arms:
 
     reward_range = (-checks.LARGEST, checks.LARGEST)
     changes: bool | None = None
+    means = Means()
     rng: np.random.Generator
     noise: np.random.Generator
     context_rng: np.random.Generator
@@ -162,6 +165,8 @@ class Arms:
         reward = self._checked_pull(action) if self._guarded else self.pull(action, self.noise)
         if self._masks and not self._available[action]:
             reward, gap = 0.0, self._best_mean - self._worth_of_nothing()
+        if gap < 0:
+            raise ValueError(UNSEEN_CHANGE)
         if self._watched:
             self._move_on()
         return reward, gap
@@ -231,7 +236,6 @@ class Arms:
 
     def __setstate__(self, state: tuple[dict[str, Any], list[str]]) -> None:
         attributes, read_only = state
-        for name, value in attributes.items():
-            setattr(self, name, value)
+        vars(self).update(attributes)
         for name in read_only:
             attributes[name].flags.writeable = False

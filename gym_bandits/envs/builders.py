@@ -34,15 +34,19 @@ def env_from_distributions(
     return gym.make(_spec("BanditFromDistributions-v0", 1000, kwargs), render_mode=render_mode)
 
 
-def env_from_labels(X: Any, y: Any, *, render_mode: str | None = None) -> gym.Env[Any, Any]:
+def env_from_labels(
+    X: Any, y: Any, *, passes: int = 1, render_mode: str | None = None
+) -> gym.Env[Any, Any]:
     """Build a contextual bandit from classification data: guess the label, and earn 1 if right.
 
     The arms are the labels, sorted if they can be, and `env.unwrapped.arm_names` names them.
-    The time limit is the number of rows. Each pass shows them in a new order, drawn from the seed.
+    Each pass shows the rows in a new order, drawn from the seed.
 
     Args:
         X: An array or DataFrame of numbers, with a row for each example.
         y: Each row's label, of any type, or the name of the column of `X` that holds it.
+        passes: The time limit, in passes, which no experiment exceeds. From the second pass on, an
+            agent can earn by recalling labels.
 
     >>> env_from_labels([[0.1], [0.9], [0.8]], ["low", "high", "high"]).unwrapped.arm_names
     ('high', 'low')
@@ -55,9 +59,12 @@ def env_from_labels(X: Any, y: Any, *, render_mode: str | None = None) -> gym.En
     features, (arms, names) = _features(X), _labels(y)
     if len(arms) != len(features):
         raise ValueError(f"X has {len(features):,} rows, but y has {len(arms):,} labels")
-    data = Shared((features, arms))
+    data, passes = Shared((features, arms)), checks.integer("passes", passes, 1, checks.MAX_STEPS)
     kwargs = {"model": "labelled", "k": len(names), "data": data, "arm_names": names}
-    return gym.make(_spec("BanditFromLabels-v0", len(arms), kwargs), render_mode=render_mode)
+    kwargs |= {"passes": passes} if passes > 1 else {}
+    return gym.make(
+        _spec("BanditFromLabels-v0", passes * len(arms), kwargs), render_mode=render_mode
+    )
 
 
 def _spec(name: str, steps: int, kwargs: dict[str, Any]) -> EnvSpec:

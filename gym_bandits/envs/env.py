@@ -14,6 +14,7 @@ from gym_bandits.envs.ahead import DrawnAhead
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.contextual import ContextualArms
 from gym_bandits.envs.older_ids import chances_and_payouts
+from gym_bandits.envs.sealing import seal, unsealed
 from gym_bandits.envs.sharing import copy_state
 
 Observation = NDArray[np.float32]
@@ -166,7 +167,8 @@ class BanditEnv(gym.Env[Observation, Any]):
         copy_state(self._fresh, self.arms, {})
         self.arms.rng, self.arms.noise = rng, self._noise()
         self.arms.context_rng = self._context_rng
-        self.arms.start()
+        seal(self.arms)
+        unsealed(self.arms, self.arms.start)
         self._pulls = [0] * self.k
         self._observations = iter(())
         self._next_round()
@@ -183,7 +185,7 @@ class BanditEnv(gym.Env[Observation, Any]):
                 setattr(self._fresh, name, value)
 
     def _next_round(self) -> None:
-        context, self._available = self.arms.next_round()
+        context, self._available = unsealed(self.arms, self.arms.next_round)
         self._observation, self._shown_by_reset = context.astype(np.float32), False
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -233,7 +235,8 @@ class BanditEnv(gym.Env[Observation, Any]):
         if (obs := next(self._observations, None)) is None:
             obs = self._start_block()
         self._pulls[action] += 1
-        reward, regret = self.arms.step(action)
+        arms = self.arms
+        reward, regret = unsealed(arms, arms.step, action) if arms._watched else arms.step(action)
         return obs, reward, self.single_pull, False, {"regret": regret, "optimal": not regret}
 
     def _step_of_any_kind(
@@ -241,8 +244,9 @@ class BanditEnv(gym.Env[Observation, Any]):
     ) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         for arm in [action] if type(action) is int else action:
             self._pulls[arm] += 1
-        reward, regret = self.arms.step(action)
-        info = {"regret": regret, "optimal": regret == 0.0} | self.kind.info(self.arms)
+        arms = self.arms
+        reward, regret = unsealed(arms, arms.step, action) if arms._watched else arms.step(action)
+        info = {"regret": regret, "optimal": regret == 0.0} | self.kind.info(arms)
         if self._rounds_differ:
             self._next_round()
         return self._observation.copy(), reward, self.single_pull, False, info | self._mask_info()

@@ -14,6 +14,11 @@ from bandit_common.compiling import compiled_as
 
 Range = tuple[float, float]
 
+UNSEEN_CHANGE = (
+    "a regret is negative, so the means have changed unseen: change them in advance, "
+    "and do not set changes = False"
+)
+
 
 def _valid_reward(reward: Any, arm: int, allowed: Range) -> float:
     value = float(np.float64(reward))  # Numba has no float of a bool

@@ -15,6 +15,7 @@ from bandit_common import checks
 from gym_bandits.envs import audit
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.contextual import LARGEST_FEATURE, ContextualArms, FeatureArms
+from gym_bandits.envs.sealing import Means
 from gym_bandits.envs.slates import SlateArms
 from gym_bandits.envs.trial import Trial
 
@@ -46,8 +47,8 @@ def build(
     arms, parameters = object.__new__(cls), inspect.signature(cls).parameters
     sizes = {name: arguments.get(name) for name in sizes_of(cls)}
     asked: dict[str, Any] = {"k": k, "means": means} | sizes
-    if means is None and (k is None or k == np.size(getattr(cls, "means", ()))):
-        means = getattr(cls, "means", None)
+    if means is None and not isinstance(cls.means, Means) and k in (None, np.size(cls.means)):
+        means = cls.means
     arms._asked = (getattr(cls, "k", None) if k is None and means is None else k, means)
     vars(arms).update({name: value for name, value in sizes.items() if value is not None})
     base: Any = ContextualArms if isinstance(arms, ContextualArms) else Arms

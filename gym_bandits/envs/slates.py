@@ -10,6 +10,7 @@ from bandit_common import checks
 from bandit_common.arrays import Floats
 from bandit_common.compiling import compiled_as
 from gym_bandits.envs.arms import Arms
+from gym_bandits.envs.guards import UNSEEN_CHANGE
 from gym_bandits.envs.kinds.slates import Slates
 from gym_bandits.envs.sleeping import Mask
 
@@ -100,6 +101,8 @@ class SlateArms(Arms):
         for place in range(self.size):
             self._is_shown[action[place]] = False
         gap = self._best_mean - self._worth(self._shown_means)
+        if gap < -1e-6 * (1 + abs(self._best_mean)):  # far beyond rounding
+            raise ValueError(UNSEEN_CHANGE)
         reward, gap = self._reward(), gap if gap > _ROUNDING * abs(self._best_mean) else 0.0
         if self._watched:
             self._move_on()

@@ -12,7 +12,7 @@ from gym_bandits.engines.contenders import Agents, labelled
 from gym_bandits.engines.environment import Environment, EnvSource
 from gym_bandits.engines.feedback import Timing
 from gym_bandits.engines.finished import FinishedRuns
-from gym_bandits.engines.gym_problem import Env, default_steps, first_action
+from gym_bandits.engines.gym_problem import Env, first_action, steps_of_a_run
 from gym_bandits.engines.scheduling import Scheduler
 from gym_bandits.engines.streams import PROBLEM, generator
 from gym_bandits.engines.testbed import EnvTestbed
@@ -45,8 +45,7 @@ class RegretTestbed(EnvTestbed):
         drawn: bool = False,
     ) -> None:
         timing, environment = Timing.of(feedback_every, delay), Environment(env, env_kwargs, drawn)
-        steps = default_steps(environment.template) if steps is None else steps
-        super().__init__(environment, steps, seed, timing)
+        super().__init__(environment, steps_of_a_run(environment.template, steps), seed, timing)
         self.score_from = checks.integer("score_from", score_from, 0, self.steps - 1)
         self.keep_runs = checks.integer("keep_runs", keep_runs, 0, checks.MAX_RUNS)
 

@@ -33,6 +33,7 @@ DEFAULT_DELTA = 0.05
 THRESHOLDS = ("proven", "heuristic")
 
 _FEWEST_MAX_STEPS, _MOST_MAX_STEPS = 100_000, 10_000_000
+_DRAWS = 25  # of a table's posterior, to tell how hard it is
 _USUAL_THRESHOLD = 20  # a good sampler stops after about this many characteristic times
 
 
@@ -59,19 +60,25 @@ class IdentificationTestbed(EnvTestbed):
             )
         self.delta, self.epsilon, self.threshold = delta, epsilon, threshold
         self.rule, self.time = None, None
+        times = np.zeros(0)  # the characteristic times of the problems that runs may meet
         if delta is not None:
             rewards, noise_std, reaches = _noise(environment)
             noise_std = np.broadcast_to(noise_std, environment.k)
             variances = np.square(noise_std)
             proven, bounded = threshold == "proven", rewards != "gaussian"
             self.rule = StoppingRule(delta, proven, bounded, variances, reaches)
-            if environment.fixed:
-                time = characteristic_time(environment.first_means(), rewards, noise_std, epsilon)
-                self.time = time if math.isfinite(time) else None
+            problems = _known_problems(environment)
+            times = np.array(
+                [characteristic_time(m, rewards, noise_std, epsilon) for m in problems]
+            )
+            times = times[np.isfinite(times)]
+            self.time = float(times[0]) if environment.fixed and len(times) else None
         if steps is None:  # far more than an even split needs, rounded to one digit
-            ample = 5 * _USUAL_THRESHOLD * environment.k * (self.time or 0)
+            ample = 5 * _USUAL_THRESHOLD * environment.k * (np.median(times) if len(times) else 0)
             steps = int(float(f"{np.clip(ample, _FEWEST_MAX_STEPS, _MOST_MAX_STEPS):.1g}"))
         super().__init__(environment, steps, seed, Timing())
+        usual = np.minimum(_USUAL_THRESHOLD * times, steps).mean() if times.any() else steps
+        self.usual_steps = math.ceil(usual)
         if self.kind.masks:
             raise ValueError(f"the arms of {environment.name} come and go, so none is the best")
         if self.survey.rewards_changed:
@@ -101,6 +108,15 @@ class IdentificationTestbed(EnvTestbed):
             "characteristic_time": self.time,
             "lower_bound": bound,
         }
+
+
+def _known_problems(environment: Environment) -> Any:
+    """Return the means of a fixed problem, or some draws of a table's, in a row each."""
+    assert environment.bandit is not None
+    if environment.fixed:
+        return [environment.first_means()]
+    arms = environment.bandit.arms
+    return arms.truths[:_DRAWS] if isinstance(arms, RecordedArms) else []
 
 
 def _noise(environment: Environment) -> tuple[str, Any, Any]:
@@ -169,15 +185,19 @@ def identify(
         delta = checks.number("delta", DEFAULT_DELTA if delta is None else delta, 1e-100, 0.999)
         if max_steps is not None:
             steps = checks.integer("max_steps", max_steps, 1, checks.MAX_STEPS)
-    environment = Environment(env, env_kwargs)
+    environment = Environment(env, env_kwargs, drawn=True)
     testbed = IdentificationTestbed(environment, steps, seed, delta, epsilon, threshold)
-    usual_steps = min(testbed.steps, math.ceil(_USUAL_THRESHOLD * (testbed.time or testbed.steps)))
-    how_many = DefaultRuns(DEFAULT_RUNS, usual_steps) if runs is None else runs
+    how_many = DefaultRuns(DEFAULT_RUNS, testbed.usual_steps) if runs is None else runs
     finished, setup, notes, failures = play_all(
         testbed, entries, how_many, engine, scheduler, checkpoint
     )
     if setup["changing"]:
         raise ValueError(f"the means of {environment.name} change, so it has no one best arm")
+    if setup["data"] and not setup["fixed_problem"]:
+        notes.append(
+            "Each run draws its true means from the table's posterior. Where they come out nearly "
+            "equal, a search is long; epsilon says how small a difference does not matter."
+        )
     if setup["threshold"] == "heuristic":
         notes.append(
             "Warning: the heuristic threshold has no guarantee. "

@@ -10,7 +10,7 @@ from bandit_common.global_state import seeded_globals
 from gym_bandits.engines.contenders import check_kind, contender, label_of
 from gym_bandits.engines.environment import Environment
 from gym_bandits.engines.feedback import Immediate, Late, Timing
-from gym_bandits.engines.gym_problem import Env, GymProblem, check_rewards, default_steps, kind_of
+from gym_bandits.engines.gym_problem import Env, GymProblem, check_rewards, kind_of, steps_of_a_run
 from gym_bandits.engines.progress import new_progress
 from gym_bandits.engines.seat import run_agent
 from gym_bandits.engines.streams import DELAY, generator, run_seeds
@@ -40,9 +40,7 @@ def play(
     """
     env = Environment(env).template if isinstance(env, str) else env
     kind, timing = kind_of(env), Timing.of(feedback_every, delay)
-    steps = checks.integer(
-        "steps", default_steps(env) if steps is None else steps, 1, MAX_KEPT_STEPS
-    )
+    steps = checks.integer("steps", steps_of_a_run(env, steps), 1, MAX_KEPT_STEPS)
     if built_here := isinstance(agent, str | type):
         testbed = RegretTestbed(env, steps=steps, feedback_every=feedback_every, delay=delay)
         agent = contender(label_of(agent), agent, testbed).template

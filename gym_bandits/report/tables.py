@@ -165,7 +165,9 @@ def _remarks(main: Ranking[Any]) -> list[str]:
             for split, group in (("even", even), ("adaptive", adaptive))
             for r in sorted(group, key=lambda r: r.samples.mean())[:1]
         ]
-        remarks.append(f"If the observed means are true, this test needs {', and '.join(needs)}.")
+        truth = "If the observed means are true"
+        truth = truth if setup["fixed_problem"] else "Over the means that the table leaves open"
+        remarks.append(f"{truth}, this test needs {', and '.join(needs)}.")
         remarks.append(
             "Those are averages; see the range of the runs above. allocate's verdict uses another "
             "test, which often names the winner sooner."

@@ -58,15 +58,15 @@ def share_interval(happened: NDArray[np.bool_]) -> tuple[float, float]:
 def ranked_rows(losses: Mapping[str, Floats]) -> list[dict[str, Any]]:
     """Return each label's `rank`, and whether it is `tied`, from the lowest mean loss.
 
-    An agent shares the rank of the group above it when its paired difference from that
-    group's leader is a tie.
+    The best agent shares its rank with each whose paired difference from it is a tie, whatever
+    lies between them. The rest are ranked likewise.
     """
     ranks: dict[str, int] = {}
-    leader = None
-    for place, label in enumerate(sorted(losses, key=lambda label: losses[label].mean()), 1):
-        if leader is None or not estimate(losses[label] - losses[leader]).tie:
-            leader, ranks[label] = label, place
-        else:
-            ranks[label] = ranks[leader]
+    left = sorted(losses, key=lambda label: losses[label].mean())
+    while left:
+        leader, *others = left
+        tied = [label for label in others if estimate(losses[label] - losses[leader]).tie]
+        ranks |= dict.fromkeys([leader, *tied], len(ranks) + 1)
+        left = [label for label in others if label not in ranks]
     shared = Counter(ranks.values())
     return [{"rank": n, "tied": shared[n] > 1, "label": label} for label, n in ranks.items()]

@@ -71,7 +71,7 @@ class Spoiling(Poisson):
 
 
 def labelled():
-    return env_from_labels(np.random.default_rng(0).random((20, 3)), np.arange(20) % 3)
+    return env_from_labels(np.random.default_rng(0).random((20, 3)), np.arange(20) % 3, passes=2)
 
 
 @pytest.mark.parametrize(

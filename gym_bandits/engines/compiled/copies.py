@@ -14,6 +14,7 @@ from gym_bandits.engines.footprint import Footprint
 from gym_bandits.engines.images import Image
 from gym_bandits.envs.copies import Indices, twin_of
 from gym_bandits.envs.env import _CONTEXT_STREAM, _PROBLEM_STREAM, BanditEnv
+from gym_bandits.envs.sealing import seal, unseal
 
 _CALLS_BETWEEN_SAVES = 50
 
@@ -128,9 +129,11 @@ class CompiledCopies:
 
     def _env(self, i: int) -> BanditEnv:
         env, stack = twin_of(self._single), self._stack
+        unseal(env.arms)
         for name, column in stack.columns.items():
             is_array = isinstance(getattr(env._fresh, name), np.ndarray)
             setattr(env.arms, name, column[i].copy() if is_array else column[i].tolist())
+        seal(env.arms)
         for name in ("rng", "context_rng"):
             sfc64.set_words(getattr(env.arms, name), stack.words[STREAMS[name]][i])
         env.np_random = pcg64.generator(stack.words[STREAMS["noise"]][i])

@@ -76,9 +76,12 @@ class RecordedArms(Arms):
         return {"rewards": "gaussian", "prior_std": None} | noise
 
     def noise_by_arm(self) -> tuple[Floats, Floats]:
-        """Return each arm's standard deviation, and the furthest that a reward is from its mean."""
+        """Return each arm's standard deviation, and the furthest that a reward is from its mean.
+
+        Where the means are drawn, these hold for the average draw.
+        """
         deviations, reaches = np.zeros((2, self.k))
-        for arm, mean in enumerate(self.truths[0]):
+        for arm, mean in enumerate(self.truths.mean(axis=0)):
             shift = mean - self.averages[arm, _ALL]
             side = _ALL if shift == 0 else _HIGH if shift > 0 else _LOW
             share = shift and shift / (self.averages[arm, side] - self.averages[arm, _ALL])
