@@ -101,11 +101,15 @@ class GymProblem:
         if self.terminated or self.truncated:
             self.new_episode()
         obs = self.seen_as(self.observation) if self.seen_as else self.observation
-        return obs, self._available() if self._action_masks or "action_mask" in self.info else None
+        is_shown = isinstance(self.observation, dict) and "action_mask" in self.observation
+        has_mask = is_shown or self._action_masks or "action_mask" in self.info
+        return obs, self._available(is_shown) if has_mask else None
 
-    def _available(self) -> Any:
-        """Where the environment tells its mask in both ways, an arm must be in both."""
+    def _available(self, is_shown: bool) -> Any:
+        """Where the environment tells its mask in several ways, an arm must be in all."""
         available = np.ones(self._k, dtype=np.bool_)
+        if is_shown:
+            available &= checks.mask('obs["action_mask"]', self.observation["action_mask"], self._k)
         if "action_mask" in self.info:
             available &= checks.mask('info["action_mask"]', self.info["action_mask"], self._k)
         if self._action_masks:

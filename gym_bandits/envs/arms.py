@@ -222,6 +222,8 @@ class Arms:
         return self._best_mean - float(self.means[arm])
 
     def audit_of_run(self) -> Floats:
+        if self._guarded and not self._watched and not unchanged(self.means, self._known_means):
+            raise ValueError(UNSEEN_CHANGE)
         return self._audit
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:

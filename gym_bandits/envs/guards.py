@@ -15,7 +15,7 @@ from bandit_common.compiling import compiled_as
 Range = tuple[float, float]
 
 UNSEEN_CHANGE = (
-    "a regret is negative, so the means have changed unseen: change them in advance, "
+    "the means have changed unseen, so the regret is wrong: change them in the method advance, "
     "and do not set changes = False"
 )
 

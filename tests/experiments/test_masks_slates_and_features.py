@@ -285,6 +285,7 @@ class Catalogue(gym.Env):
     """An environment of another make, whose observation has a row for each item."""
 
     action_space, observation_space = gym.spaces.Discrete(50), gym.spaces.Box(0, 1, (50, 2))
+    metadata = {"arm_features": True}  # noqa: RUF012
 
     def reset(self, seed=None, options=None):
         super().reset(seed=seed)

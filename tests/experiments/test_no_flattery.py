@@ -74,8 +74,8 @@ def test_a_copy_keeps_its_own_drifting_means():
     assert (twin.means == env.means).all()
 
 
-@pytest.mark.parametrize("engine", ["python", "auto"])
-def test_a_late_change_that_a_model_denies_is_an_error(engine):
+@pytest.mark.parametrize(("engine", "mean"), [("python", 5.0), ("auto", -5.0)])
+def test_a_late_change_that_a_model_denies_is_an_error(engine, mean):
     class Sly(Arms):
         changes = False
 
@@ -86,10 +86,10 @@ def test_a_late_change_that_a_model_denies_is_an_error(engine):
         def pull(self, arm, noise):
             self.t += 1
             if self.t == 3_000:
-                self.means[0] = 5.0
+                self.means[0] = mean
             return self.means[arm] + noise.normal()
 
-    with pytest.raises(ValueError, match=r"read-only|negative"):
+    with pytest.raises(ValueError, match=r"read-only|changed unseen"):
         compare(BanditEnv(Sly), ["random"], runs=1, steps=3_100, engine=engine, workers=1)
 
 
@@ -119,6 +119,12 @@ def test_another_environments_negative_regret_is_an_error_beyond_rounding():
 
 def test_a_one_hot_observation_is_not_taken_for_a_mask():
     assert len(set(play(Cue(), "random", steps=30, seed=0).actions)) == 3
+
+
+def test_a_mask_in_the_observation_is_kept_to():
+    space = gym.spaces.Dict(action_mask=Cue.observation_space)
+    env = gym.wrappers.TransformObservation(Cue(), lambda cue: {"action_mask": cue}, space)
+    assert play(env, "random", steps=30, seed=0).rewards.all()
 
 
 def stacked(env, frames=3):
