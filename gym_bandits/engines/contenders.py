@@ -169,9 +169,16 @@ def check_kind(agent: Any, kind: Pulls) -> None:
     if getattr(agent, "k", kind.k) != kind.k:
         raise ValueError(f"{agent!r} has {agent.k} arms, but the environment has {kind.k}")
     d = kind.facts()["d"]
-    if isinstance(agent, ContextualAgent) and agent.d not in (d, math.prod(kind.shape or [0])):
+    if not isinstance(agent, ContextualAgent):
+        return
+    if kind.columns and agent._column_order not in (None, kind.columns):
+        raise ValueError(
+            f"{type(agent).__name__} knows the columns {agent._column_order!r:.200}, and these are "
+            f"{kind.columns!r:.200}; list them in its order"
+        )
+    if agent.d not in (d, math.prod(kind.shape or [0])):
         raise ValueError(f"{agent!r} takes {agent.d} features, but the observations have {d}")
-    if isinstance(agent, ContextualAgent) and agent.d == d and kind.rows_in_doubt:
+    if agent.d == d and kind.rows_in_doubt:
         raise ValueError(
             f"are the rows of an observation of shape {kind.shape} the {kind.k} arms' features, or "
             "one context, such as stacked frames? Let the environment say so: env.metadata = "

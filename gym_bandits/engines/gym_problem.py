@@ -47,6 +47,8 @@ def kind_of(env: Env, observations_vary: bool = False, masks: bool = False) -> P
     length = context_length(space)
     kind.shape = space.shape if has_rows else None if length is None else (length,)
     kind.rows_in_doubt = has_rows and said is None
+    names = env.metadata.get("columns")
+    kind.columns = names if isinstance(bandit, BanditEnv) and len(names or ()) == length else None
     return kind
 
 

@@ -42,6 +42,8 @@ class Seat:
     def __init__(self, agent: Any, kind: Pulls, in_order: bool) -> None:
         self.agent, self.kind, self.is_ours = agent, kind, isinstance(agent, Agent)
         self.takes_obs = isinstance(agent, ContextualAgent)
+        if self.takes_obs and kind.columns:
+            agent._column_order = kind.columns
         if self.takes_obs and kind.shape == (kind.k, agent.d):
             agent._context_dimensions = 2  # which one arm's row would not show
         self._is_blind = self.is_ours and agent._ignores_obs  # so no context passes for a mask

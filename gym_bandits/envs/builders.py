@@ -62,9 +62,11 @@ def env_from_labels(
     data, passes = Shared((features, arms)), checks.integer("passes", passes, 1, checks.MAX_STEPS)
     kwargs = {"model": "labelled", "k": len(names), "data": data, "arm_names": names}
     kwargs |= {"passes": passes} if passes > 1 else {}
-    return gym.make(
-        _spec("BanditFromLabels-v0", passes * len(arms), kwargs), render_mode=render_mode
-    )
+    spec = _spec("BanditFromLabels-v0", passes * len(arms), kwargs)
+    env = gym.make(spec, render_mode=render_mode)
+    if isinstance(X, pd.DataFrame):
+        env.unwrapped.metadata |= {"columns": tuple(map(str, X.columns))}
+    return env
 
 
 def _spec(name: str, steps: int, kwargs: dict[str, Any]) -> EnvSpec:

@@ -96,7 +96,7 @@ def test_threads_keep_to_their_own_masks_and_lose_no_reward(agent):
 def test_a_copy_takes_turns_of_its_own():
     agent = UCB1(2)
     twins = [copy.deepcopy(agent), pickle.loads(pickle.dumps(agent)), agent.clone()]
-    with ThreadPoolExecutor(1) as pool, agent._turn:
+    with ThreadPoolExecutor(1) as pool, agent._lock_for_calls:
         assert all(pool.submit(twin.act).result(30) in (0, 1) for twin in twins)
 
 

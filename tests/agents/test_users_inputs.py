@@ -23,7 +23,7 @@ from bandit_agents import (
     auto,
     make_agent,
 )
-from gym_bandits import evaluate, replay
+from gym_bandits import env_from_labels, evaluate, play, replay
 
 LUCK = np.random.default_rng(0)
 USERS = pd.DataFrame(LUCK.integers(2, size=(200, 3)), columns=["mobile", "member", "new"])
@@ -151,11 +151,40 @@ def test_a_refused_log_leaves_no_names_behind():
     assert agent.fit(SHOWN, CLICKED, USERS).t == 200
 
 
+def test_a_refused_first_request_leaves_no_names_behind():
+    agent = LinUCB(2, 3, seed=0)
+    with pytest.raises(ValueError, match="action"):
+        agent.observe(9, 1.0, TURNED.iloc[0])
+    assert agent.fit(SHOWN, CLICKED, USERS).theta == approx(fitted().theta)
+
+
+def test_numbers_are_names_too_unless_they_are_plain_positions():
+    agent = LinUCB(2, 3).fit(SHOWN, CLICKED, USERS.set_axis([10, 20, 40], axis=1))
+    rows = pd.Series({20: 0, 40: 0, 10: 1}), pd.Series([1, 0, 0])
+    assert [agent.recommend(row) for row in rows] == [1, 1]
+
+
+def test_labelled_rows_pass_their_names_on():
+    with pytest.raises(ValueError, match="list them in its order"):
+        play(env_from_labels(TURNED, USERS["mobile"]), fitted())
+    play(env_from_labels(USERS, USERS["mobile"]), agent := LinUCB(2, 3, seed=0), seed=0)
+    assert (agent.predict(TURNED, deterministic=True)[0] == USERS["mobile"]).all()
+
+
 def test_a_logs_features_are_matched_by_name():
     log = USERS.assign(arm=SHOWN, reward=CLICKED, propensity=0.5)
     assert evaluate(log, fitted(), features=list(TURNED))["estimate"]["snips"] == 1
     with pytest.raises(ValueError, match="list them in its order"):
         replay(log, [fitted()], features=list(TURNED))
+
+
+def test_an_agent_whose_own_act_reads_obs_is_scored_on_each_rows_features():
+    class Reads(Agent):
+        def act(self, obs=None, available=None):
+            return int(obs[0])
+
+    log = USERS.assign(arm=SHOWN, reward=CLICKED, propensity=0.5)
+    assert evaluate(log, Reads(2), features=["mobile", "new"])["estimate"]["snips"] == 1
 
 
 def test_a_column_of_text_is_matched_as_get_dummies_names_it():
@@ -205,6 +234,8 @@ def test_other_arguments_in_the_place_of_obs_are_errors():
         agent.observe_slate(agent.rank(n=2), [1, 0], [1, 0])
     with pytest.raises(ValueError, match=r"probability=0\.2"):
         agent.observe(agent.act(), 1.0, 0.2)
+    with pytest.raises(ValueError, match="action_masks="):
+        agent.predict(np.arange(5) > 0)
     assert agent.t == 0
 
 

@@ -228,6 +228,9 @@ def test_an_arm_may_be_called_both():
         "price per click",
         "revenue_lost",
         "Abbrüche",
+        "!converted",
+        "-revenue",
+        "converted_0",
     ],
 )
 def test_a_doubtful_outcome_needs_its_direction(name):
@@ -405,6 +408,7 @@ def test_a_word_inside_a_longer_name_makes_no_outcome(name):
     ("table", "options"),
     [
         ({"arm": list("AB"), "n": 500, "mean": [30, 40], "std": 5}, {}),
+        ({"arm": list("AB") * 9, "converted": [0, 1] * 9}, {"reward": "converted=0"}),
         ({"A": [3, 4], "B": [5, 6]}, {"wide": True}),
         ({"arm": list("AB"), "n": 500, "orders": 50, "cost": [3, 4]}, {"value": "cost"}),
         ({"arm": list("AB"), "n": 500, "conversions": [5, 50], "goal": "infection"}, {}),
@@ -447,7 +451,7 @@ def test_an_arm_is_not_judged_before_its_own_orders_have_come(form, options):
     early = allocate(form(plans(0)), control="yearly", **options).attrs
     assert early["winner"] is None and early["beat_control"] == []
     assert "have come from 'yearly'" in early["verdict"]
-    assert winner(form(plans(6, 10_000, 100_000)), **options) == (
+    assert winner(form(plans(5, 10_000, 100_000)), **options) == (
         "yearly" if options.get("lower_is_better") else "monthly"
     )
 

@@ -122,7 +122,8 @@ class AdaptiveLinUCB(Pacing):
         z = self._standard(x)
         means, variances = self._beliefs(z)
         arms, lag = len(means), self.delay + (self.feedback_every - 1) / 2
-        ahead = min(max(self.steps_left() - lag, 0.0), self._memory())
+        too_late = 0.0 if self.is_open_ended() else lag  # with no end, every reward comes in time
+        ahead = min(max(self.steps_left() - too_late, 0.0), self._memory())
         left = ahead / (ahead + min(float(self.steps_played()), 6 * self._memory()) + 1)
         alpha, boost = self.alpha * left * math.pow(arms / 10, 1 / 6), 1.6 * math.sqrt(left)
         if self._is_logistic:

@@ -21,9 +21,9 @@ UNIT_INTERVAL = (0.0, 1.0)
 class Agent(Steps):
     """Base class: override `choose`, and `update` if the rule needs more state.
 
-    Threads may share an agent: their calls take turns.
     Each parameter is an attribute that can be read and set. A class with `wants_facts = True`
     is told what the built-in agents are told of the problem; see `make_agent`.
+    Threads may share an agent: their calls take turns.
 
     Attributes:
         k: The number of arms.
@@ -49,7 +49,7 @@ class Agent(Steps):
         super().__init_subclass__(**kwargs)
         drop_shortcuts(cls)
         take_turns(cls)
-        readers = ("act", "observe", "rank", "observe_slate", "_read_context")
+        readers = ("act", "decide", "action_probabilities", "rank", "_read_context")
         cls._ignores_obs = all(getattr(cls, name) is getattr(Agent, name) for name in readers)
 
     # What a subclass writes.
@@ -70,7 +70,7 @@ class Agent(Steps):
     @compiled_as(unchecked.act)
     def act(self, obs: object = None, available: ArrayLike | None = None) -> int:
         """Return the arm to pull. `available` has a 1 for each arm that may be, and else a 0."""
-        with self._turn:
+        with self._lock_for_calls:
             was_playing, self._playing, self._has_acted = self._playing, True, True
             try:
                 if available is not None or not self._is_plain:
@@ -89,7 +89,7 @@ class Agent(Steps):
         self, action: int, reward: float, obs: object = None, probability: float | None = None
     ) -> None:
         """Report what an arm paid, at any time and in any order, with its chance from `decide`."""
-        with self._turn:
+        with self._lock_for_calls:
             low, high = self.reward_range
             if type(reward) is not float or not low <= reward <= high:
                 reward = inputs.reward(self, reward)
@@ -156,10 +156,10 @@ class Agent(Steps):
     @compiled_as(unchecked.recommend)
     def recommend(self, *, available: ArrayLike | None = None) -> int:
         """Return the available arm that seems best. Ties break at random, at no draw."""
-        standing = inputs.among(self._standing(), inputs.mask(self, None, available))
+        standing = inputs.among(self._scores_to_recommend(), inputs.mask(self, None, available))
         return argmax_without_drawing(standing, self.rng)
 
-    def _standing(self) -> Floats:
+    def _scores_to_recommend(self) -> Floats:
         return self.estimates()
 
     def predict(
@@ -177,6 +177,8 @@ class Agent(Steps):
         """
         inputs.refuse_mask(state, self.k, "action_masks")
         shape = inputs.batch_shape(observation)
+        if shape == ():  # a batch may well be 0s and 1s
+            inputs.refuse_mask(observation, 0, "action_masks")
         offers = inputs.offers(action_masks, shape)
         if deterministic:
             scores = self.estimates()

@@ -31,7 +31,7 @@ class Configured:
     _first_stream: Any
     _handed_stream: np.random.Generator | None = None
     _unseeded: np.random.Generator | None = None  # `rng`, if no seed went into it
-    _turn = Turn()  # for one that was made without `__new__`
+    _lock_for_calls = Turn()  # for one that was made without `__new__`
     _building = _playing = _has_acted = False
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
@@ -39,7 +39,7 @@ class Configured:
             declare(cls)
         agent = super().__new__(cls)
         agent._arguments = tuple(map(detached, args)), {n: detached(v) for n, v in kwargs.items()}
-        agent._edits, agent._turn = {}, Turn()
+        agent._edits, agent._lock_for_calls = {}, Turn()
         return agent
 
     def __init__(self, seed: Seed) -> None:
@@ -87,7 +87,7 @@ class Configured:
 
     def _new(self, edits: dict[str, Any], arguments: Any, seed: Seed = None) -> Self:
         agent = object.__new__(type(self))
-        agent._arguments, agent._turn = arguments, Turn()
+        agent._arguments, agent._lock_for_calls = arguments, Turn()
         rng = stream_at(self._first_stream) if seed is None else _generator(seed)
         agent._build(rng, edits, seed is None and self.rng is self._unseeded)
         return agent
@@ -98,7 +98,7 @@ class Configured:
         values += args[len(names) :]
         kwargs = kwargs | {name: edits[name] for name in names[len(args) :] if name in edits}
         before = vars(self)
-        kept = {"_arguments": self._arguments, "_turn": self._turn}
+        kept = {"_arguments": self._arguments, "_lock_for_calls": self._lock_for_calls}
         self.__dict__ = kept | {"_edits": edits, "_handed_stream": rng}
         try:
             type(self).__init__(

@@ -18,8 +18,10 @@ def names_of(table: Any) -> Names | None:
             return tuple(map(str, labels))
     if isinstance(table, list | tuple):  # of rows
         return names_of(table[0]) if table else None
-    labels = getattr(table, "axes", [()])[-1]  # a Series, whose numbers may be a column's index
-    return tuple(map(str, labels)) if any(isinstance(label, str) for label in labels) else None
+    labels = getattr(table, "axes", [None])[-1]  # of a Series
+    if labels is None or getattr(labels, "step", 0) == 1 or labels.dtype.kind == "M":
+        return None  # plain positions, or a stretch of time
+    return tuple(map(str, labels))
 
 
 def in_order(table: Any, known: Names | None) -> Any:

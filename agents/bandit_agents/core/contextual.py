@@ -39,7 +39,7 @@ class ContextualAgent(Agent):
 
     `x` is an array of `d` floats that is theirs to keep or change. Where the arms have features,
     it has a row of `d` for each arm. `t`, `counts` and `values` are kept as for any agent.
-    Columns that have names come in the order of the first context that had them.
+    Columns that have names come in the order of the first such context that it played.
 
     >>> class Largest(ContextualAgent):
     ...     def choose(self, x):
@@ -108,9 +108,14 @@ class ContextualAgent(Agent):
             self._waiting, self._unlisted = waiting
         return np.reshape(actions, shape).astype(np.int64), state
 
+    def _names_for(self, contexts: Any) -> columns.Names | None:
+        """Return the order of the columns, which is open until the agent has acted or learned."""
+        known, given = self._column_order, columns.names_of(contexts)
+        return (known or given) if self.t > 0 or self._waiting else (given or known)
+
     def _by_name(self, contexts: Any) -> Any:
         """Return a batch of contexts, with its columns in the agent's order."""
-        names = self._column_order or columns.names_of(contexts)
+        names = self._names_for(contexts)
         contexts = columns.in_order(contexts, names)
         if names is not None and len(names) == self.d:
             self._column_order = names

@@ -34,10 +34,10 @@ def chance(given: object) -> float:
 def context(agent: Any, obs: Any) -> Floats:
     """Return a copy of `obs`, which is d numbers or a row of d for each arm.
 
-    The first context with names fixes the order of the columns. A single row is one context,
-    unless the agent has been meeting a row for each arm: then it is the only arm on offer.
+    A single row is one context, unless the agent has been meeting a row for each arm: then it is
+    the only arm on offer.
     """
-    names = agent._column_order or columns.names_of(obs)
+    names = agent._names_for(obs)
     obs = columns.in_order(obs, names)
     try:
         given = np.asarray(obs)

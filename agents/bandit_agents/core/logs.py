@@ -94,7 +94,9 @@ def _has_several_rows(context: Any) -> bool:
 def _observe_each(
     agent: Any, actions: Any, rewards: Any, contexts: Any, chances: Any, needs_checks: bool
 ) -> None:
-    before = copy.deepcopy(vars(agent), {id(agent): agent, id(agent._turn): agent._turn})
+    before = copy.deepcopy(
+        vars(agent), {id(agent): agent, id(agent._lock_for_calls): agent._lock_for_calls}
+    )
     rows = None if contexts is None else _rows(agent, contexts)
     known = None if chances is None else chances.tolist()
     row = 0

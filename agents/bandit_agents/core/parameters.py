@@ -56,7 +56,7 @@ class Parameter(Generic[T]):
         def __get__(self, agent: object, owner: type) -> T: ...
 
     def __set__(self, agent: Any, value: object) -> None:
-        with agent._turn:  # or another thread's play would pass this edit off as learning
+        with agent._lock_for_calls:  # or another thread's play would pass this edit off as learning
             self._set(agent, value)
 
     def _set(self, agent: Any, value: object) -> None:
@@ -124,7 +124,7 @@ def marking(flag: str, method: Callable[..., Any], starts: bool = False) -> Call
     @compiled_as(getattr(method, "compiled_as", method))
     @functools.wraps(method)
     def marked(agent: Any, /, *args: Any, **kwargs: Any) -> Any:
-        with agent._turn:
+        with agent._lock_for_calls:
             before = getattr(agent, flag)
             setattr(agent, flag, True)
             try:

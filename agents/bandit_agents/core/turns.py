@@ -10,7 +10,7 @@ from bandit_common.compiling import compiled_as
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# `act`, `observe` and `__init__` take their turn where they raise their flag.
+# Not `act` and `observe`, which take their turn in their own bodies, for speed.
 _CALLS = (
     *("decide", "action_probabilities", "rank", "observe_slate", "fit", "add_arm", "predict"),
     *("estimates", "beliefs", "recommend", "save"),
@@ -28,7 +28,7 @@ def in_turn(method: F) -> F:
     @compiled_as(getattr(method, "compiled_as", method))
     @functools.wraps(method)
     def waiting(agent: Any, /, *args: Any, **kwargs: Any) -> Any:
-        with agent._turn:
+        with agent._lock_for_calls:
             return method(agent, *args, **kwargs)
 
     return cast(F, waiting)

@@ -32,7 +32,7 @@ def observe(self: Any, action: Any, reward: float, obs: Floats, probability: flo
 
 
 def recommend(self: Any) -> int:
-    return argmax_without_drawing(self._standing(), self.rng)
+    return argmax_without_drawing(self._scores_to_recommend(), self.rng)
 
 
 def rank(self: Any, obs: Floats, n: int, available: Any) -> Any:

@@ -52,6 +52,6 @@ class SuccessiveElimination(IndexAgent):
             if self.values[arm] + self.radii[arm] < bar:
                 self.active[arm] = False
 
-    def _standing(self) -> Floats:
+    def _scores_to_recommend(self) -> Floats:
         """Recommend the survivor that seems best, or else the arm that lasted longest."""
         return np.where(self.active, self.estimates(), -1e300 / (1 + self.counts))

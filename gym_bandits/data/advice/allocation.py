@@ -49,6 +49,9 @@ def allocate(
     so in words; and `notes`. If the rows may not mean what they were read as, `in_doubt` is true
     and there is no winner. Nor is there one if a table without dates does not fit its `split`.
 
+    At most 5% of tests name a false winner, if trials are independent and, for amounts, no arm
+    depends on large orders that it has yet to show.
+
     Args:
         control: An arm's name. It adds each arm's `lift` over that arm, as a fraction, and its
             `difference`, each with a 95% interval (`lift_low`, `lift_high` and so on), and

@@ -127,7 +127,7 @@ class Beliefs:
             sums, squares = table.sums, table.totals.squares[0]
             orders = ratio(sums**2, squares + ratio(sums**2, table.trials))
             are_orders = (table.rewards.min() >= 0) & (orders > 0.9)
-            return np.asarray(np.where(are_orders, orders, table.trials) * (squares > 0))
+            return np.asarray(np.where(are_orders, orders.round(), table.trials) * (squares > 0))
         least, most = np.full(k, np.inf), np.full(k, -np.inf)
         np.minimum.at(least, table.arms, table.rewards)
         np.maximum.at(most, table.arms, table.rewards)

@@ -120,6 +120,7 @@ class LogTestbed(Testbed):
         self.reward_range = model.reward_range
         del model
         self.kind = Pulls(self.k, shape=(d,), has_contexts=table.features is not None)
+        self.kind.columns = tuple(table.feature_names)
         self.without_contexts = self.log = Log(table, rewards, kept)
         if table.features is not None:
             self.log = LogWithContexts(table, rewards, kept)

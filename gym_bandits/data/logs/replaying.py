@@ -9,7 +9,6 @@ import pandas as pd
 
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
-from bandit_common.errors import BadArgumentError
 from gym_bandits.data.logs import checks as log_checks
 from gym_bandits.data.logs.engine import ENGINES, Agents, LogTestbed, is_built_in, labelled, play
 from gym_bandits.data.logs.scores import Scorer, stops_early
@@ -76,14 +75,6 @@ def replay(
         events_for="replay",
     )
     table = log_checks.read_log(data, reading)
-    for label, entry in entries.items():
-        known = list(getattr(entry, "_column_order", None) or table.feature_names)
-        if known != table.feature_names:
-            raise BadArgumentError(
-                f"agent {label!r} knows the features {known!r:.200}, and these are "
-                f"{table.feature_names!r:.200}; list them in its order",
-                "features",
-            )
     kept = _kept(table)
     log_checks.check_unsorted(table)
     if len(kept):

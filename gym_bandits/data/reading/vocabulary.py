@@ -68,11 +68,12 @@ GAINS = (COUNTS | EVENTS) - _words("bounced bounce churned churn unsubscribed re
 _NEUTRAL = _words(
     "mean avg average event event-type event-name activity value amount price unit-price fee"
 )
+_COUNT_OF = re.compile(r"^(?:(?:total )?number|no\.?|num\.?|n|#) of ", re.IGNORECASE)
 # What may stand around an outcome's name, and leave it the same outcome.
 _QUALIFIED = re.compile(
     r"(?:(?:(?:number|no|num|n) of|number|num|n|of|total|unique|is|has|mean|avg|average) )*(.+?)"
     r"(?: (?:count|total|all|mean|avg|average|rate|usd|eur|gbp|cad|aud|chf|jpy|inr|ms|s|seconds|"
-    r"\d+d?|per (?:visitor|user|visit|session|impression|recipient)))*"
+    r"[1-9]\d*d?|per (?:visitor|user|visit|session|impression|recipient)))*"
 )
 
 # The rest are looked for among the words of a name.
@@ -202,13 +203,13 @@ def whole(name: str) -> str:
     >>> [whole(name) for name in ("No. of clicks", "Revenue (USD)", "no_clicks", "Orders (lost)")]
     ['clicks', 'revenue', 'no clicks', 'orders lost']
     """
-    return match[1] if (match := _QUALIFIED.fullmatch(phrase(name))) else ""
+    match = _QUALIFIED.fullmatch(phrase(name))
+    return match[1] if match and not name.lstrip().startswith(tuple("-−!~¬")) else ""
 
 
 def plainly_good(outcome: str) -> bool:
     """Is more of it surely better? It may be "a × b", "column=value" or "column of metric"."""
-    parts = {whole(part) for part in re.split(" × |=| of ", outcome)}
-    parts = {whole(outcome)} if whole(outcome) in GAINS else parts
+    parts = {whole(part) for part in re.split(" × |=| of ", re.sub(_COUNT_OF, "", outcome))}
     return bool(parts & GAINS) and parts <= GAINS | _NEUTRAL
 
 

@@ -18,6 +18,7 @@ class Pulls:
         has_contexts: Whether the best action depends on the observation.
         masks: Whether a round may offer only some of the arms.
         rows_in_doubt: Whether an observation has k rows, and nothing says that they are the arms'.
+        columns: The names of a context's numbers, if they come from a table.
     """
 
     picks: ClassVar[str] = "one arm"  # as the agents that fit say of themselves
@@ -25,6 +26,7 @@ class Pulls:
     stand_ins: ClassVar[dict[str, str]] = {}  # specs that mean another agent here
     learner_note: ClassVar[str | None] = None
     rows_in_doubt = False
+    columns: tuple[str, ...] | None = None
 
     def __init__(
         self,
