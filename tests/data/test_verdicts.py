@@ -456,6 +456,14 @@ def test_an_arm_is_not_judged_before_its_own_orders_have_come(form, options):
     )
 
 
+def test_an_arm_that_has_missed_some_orders_does_not_pass_for_steady():
+    """By its own variance it trails by 4.3 errors. Yet an equal arm expects 15 orders, and has 5
+    or fewer as often as a normal falls 2.8 errors short, which is no verdict among many looks.
+    """
+    assert stats.norm.ppf(stats.poisson.cdf(5, 15)) == approx(-2.8, abs=0.05)
+    assert winner(plans(5, 750, 10_000)) is None
+
+
 def test_rare_large_orders_seldom_lose_to_steady_ones_that_earn_the_same():
     rng, arms = np.random.default_rng(0), ((0.01, 100, 1), (0.2, 5, 0))
     false = np.mean([any(watched_orders(rng, *arms, 2_000)) for _ in range(60)])

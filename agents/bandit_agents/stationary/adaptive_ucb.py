@@ -77,7 +77,7 @@ class AdaptiveUCB(EmpiricalBayes, Planning):
     def index(self, arm: int) -> float:
         pending = random_below(self.lag + 1, self.rng) if self.lag > 0 else 0
         pulls = int(self.counts[arm])
-        if 2 * pending > self.lag and self.is_latecomer(arm):
+        if pulls == 0 and 2 * pending > self.lag and self.is_latecomer(arm):
             return -math.inf
         if pulls == 0 and self.learns_prior:
             return self.newcomer_index(pending)
