@@ -230,6 +230,8 @@ def test_an_arm_may_be_called_both():
         "Abbrüche",
         "!converted",
         "-revenue",
+        "purchase_seconds",
+        "turnover",
         "converted_0",
     ],
 )

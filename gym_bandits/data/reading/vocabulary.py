@@ -59,9 +59,9 @@ ROW_LABELS = {*PEOPLE} | _words("id index row round step trial unnamed no t")
 MEASURES = TRIALS | COUNTS | EVENTS | AMOUNTS | PROPENSITIES | _words("cost spend reach ctr")
 NOT_DATES = _words("birth birthday birthdate dob born version build ip phone")
 GAINS = (COUNTS | EVENTS) - _words("bounced bounce churned churn unsubscribed results") | _words(
-    """reward rewards payoff revenue order-value profit income earnings gmv turnover margin arpu rpv
+    """reward rewards payoff revenue order-value profit income earnings gmv margin arpu rpv
     aov lifetime-value ltv ctr cvr click-through conv-value conversion-value retention order ordered
-    bought sale sold sign-up registered installed open win won booking bookings booked
+    bought sale sold sign-up registered installed win won booking bookings booked
     add-to-cart"""
 )
 # These say nothing of the direction, as in "event=purchase" or "orders × price".
@@ -72,7 +72,7 @@ _COUNT_OF = re.compile(r"^(?:(?:total )?number|no\.?|num\.?|n|#) of ", re.IGNORE
 # What may stand around an outcome's name, and leave it the same outcome.
 _QUALIFIED = re.compile(
     r"(?:(?:(?:number|no|num|n) of|number|num|n|of|total|unique|is|has|mean|avg|average) )*(.+?)"
-    r"(?: (?:count|total|all|mean|avg|average|rate|usd|eur|gbp|cad|aud|chf|jpy|inr|ms|s|seconds|"
+    r"(?: (?:count|total|all|mean|avg|average|rate|usd|eur|gbp|cad|aud|chf|jpy|inr|"
     r"[1-9]\d*d?|per (?:visitor|user|visit|session|impression|recipient)))*"
 )
 
@@ -220,14 +220,18 @@ def is_one_of(name: str, outcomes: frozenset[str]) -> bool:
 
 def names_a_loss(name: str) -> bool:
     """Is it wholly an outcome of which less may be better, and no statistic or date of one?"""
-    is_loss = _LOSSES.fullmatch(gist(name)) and _LOSSES.fullmatch(whole(name))
+    is_loss = _LOSSES.fullmatch(gist(name)) and _is_a_loss(name)
     return bool(is_loss) and not names_a_time(name) and not words(name) & _NO_OUTCOMES
 
 
 def names_an_outcome(name: str) -> bool:
     """Is it a usual outcome or its mean, or just "mean"?"""
-    core = whole(name)
-    return core in GAINS | AMOUNTS | AVERAGES or bool(_LOSSES.fullmatch(core))
+    return whole(name) in GAINS | AMOUNTS | AVERAGES or _is_a_loss(name)
+
+
+def _is_a_loss(name: str) -> bool:
+    """A unit of time may follow a loss. After a gain, as in "click ms", it makes a wait of it."""
+    return bool(_LOSSES.fullmatch(" ".join(w for w in whole(name).split() if w not in _UNITS)))
 
 
 def names_failures(name: str) -> bool:
