@@ -27,7 +27,7 @@ def run_agent(
     seat = Seat(agent, kind, in_order)
     if isinstance(problem, GymProblem):
         if seat.takes_obs:
-            problem.seen_as = _copier(agent, problem.env.observation_space)
+            problem.seen_as = _copier(agent, problem.env.observation_space, seat.by_row)
         problem.on_new_episode = getattr(agent, "start_episode", problem.on_new_episode)
     loop.run(seat, problem, kind, feedback, tracker, progress)
 
@@ -44,7 +44,8 @@ class Seat:
         self.takes_obs = isinstance(agent, ContextualAgent)
         if self.takes_obs and kind.columns:
             agent._column_order = kind.columns
-        if self.takes_obs and kind.shape == (kind.k, agent.d):
+        self.by_row = self.takes_obs and kind.shape == (kind.k, agent.d)
+        if self.by_row:
             agent._context_dimensions = 2  # which one arm's row would not show
         self._is_blind = self.is_ours and agent._ignores_obs  # so no context passes for a mask
         self.takes_chance, self._recounts = True, Recounts(agent)
@@ -97,11 +98,10 @@ class Seat:
         return self.agent.recommend()
 
 
-def _copier(agent: Any, space: gym.Space[Any]) -> Callable[[Any], Any]:
+def _copier(agent: Any, space: gym.Space[Any], by_row: bool) -> Callable[[Any], Any]:
     """An environment may overwrite its observation before the reward is handed over."""
     if not isinstance(agent, ContextualAgent):
         return copy.deepcopy
     if not isinstance(space, gym.spaces.Box):
         return partial(gym.spaces.flatten, space)
-    by_row = space.shape == (agent.k, agent.d)
     return np.array if by_row else lambda observation: np.array(observation).ravel()

@@ -156,7 +156,7 @@ class Agent(Steps):
     @compiled_as(unchecked.recommend)
     def recommend(self, *, available: ArrayLike | None = None) -> int:
         """Return the available arm that seems best. Ties break at random, at no draw."""
-        standing = inputs.among(self._scores_to_recommend(), inputs.mask(self, None, available))
+        standing = inputs.on_offer(self._scores_to_recommend(), inputs.mask(self, None, available))
         return argmax_without_drawing(standing, self.rng)
 
     def _scores_to_recommend(self) -> Floats:
@@ -183,7 +183,7 @@ class Agent(Steps):
         if deterministic:
             scores = self.estimates()
             masks = (inputs.mask(self, None, offer.get("available")) for offer in offers)
-            actions = [int(inputs.among(scores, mask).argmax()) for mask in masks]
+            actions = [int(inputs.on_offer(scores, mask).argmax()) for mask in masks]
         else:
             actions = [self.act(**offer) for offer in offers]
         return np.reshape(actions, shape).astype(np.int64), state

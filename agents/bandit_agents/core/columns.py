@@ -26,8 +26,7 @@ def names_of(table: Any) -> Names | None:
 
 def in_order(table: Any, known: Names | None) -> Any:
     """Return the table with its columns in the `known` order. One without names stays as it is."""
-    names = names_of(table)
-    if known is None or names is None:
+    if known is None or (names := names_of(table)) is None:
         return table
     if type(table) in (list, tuple):
         return [in_order(row, known) for row in table]

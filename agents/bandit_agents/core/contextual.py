@@ -81,7 +81,7 @@ class ContextualAgent(Agent):
     def recommend(self, obs: object = None, *, available: ArrayLike | None = None) -> int:
         """Return the available arm that seems best in the context `obs`."""
         x = self._read_context(obs)
-        return int(inputs.among(self.estimates(x), inputs.mask(self, x, available)).argmax())
+        return int(inputs.on_offer(self.estimates(x), inputs.mask(self, x, available)).argmax())
 
     def predict(
         self,

@@ -110,7 +110,7 @@ def offers(masks: Any, shape: tuple[int, ...]) -> list[dict[str, Any]]:
     return [{"available": mask} for mask in np.broadcast_to(given, (rows, given.shape[1]))]
 
 
-def among(scores: Floats, mask: Mask | None) -> Floats:
+def on_offer(scores: Floats, mask: Mask | None) -> Floats:
     """Return the scores, with those of unavailable arms below all others."""
     if mask is not None and len(scores) != len(mask):
         raise ValueError(f"estimates gave {len(scores):,} scores for {len(mask):,} arms on offer")

@@ -78,10 +78,11 @@ def _all_between(column: NDArray[Any], kinds: str, low: float, high: float) -> b
 
 def _rows(agent: Any, contexts: Any) -> Any:
     """Where any context has several arms' rows, a single row is the only arm on offer."""
-    rows = contexts
+    rows = shapes = contexts
     if not isinstance(contexts, list | tuple):
         rows = np.asarray(agent._by_name(contexts) if agent._needs_context else contexts)
-    if agent._needs_context and agent.t == 0 and any(map(_has_several_rows, rows)):
+        shapes = rows if rows.ndim < 2 else rows[:1]  # the rest have the shape of the first
+    if agent._needs_context and agent.t == 0 and any(map(_has_several_rows, shapes)):
         agent._context_dimensions = 2
     return rows
 

@@ -3,6 +3,7 @@
 from gym_bandits.data.reading import vocabulary as usual
 from gym_bandits.data.reading.columns import HIDDEN
 from gym_bandits.data.reading.options import Reading, TableError
+from gym_bandits.data.reading.outcome_names import plainly_good
 from gym_bandits.data.reading.outcomes import worth_of
 from gym_bandits.data.table import Column, Rival, Table
 
@@ -11,7 +12,7 @@ def check_direction(table: Table, reading: Reading) -> None:
     for column in table.others:
         if usual.gist(column.name) in ("metric", "goal") and len(column.labels) == 1:
             table.outcome += f" of {column.labels[0]}"
-    if reading.lower_is_better is None and (reading.wide or not usual.plainly_good(table.outcome)):
+    if reading.lower_is_better is None and (reading.wide or not plainly_good(table.outcome)):
         what = "in a wide table's cells" if reading.wide else repr(table.outcome)
         raise TableError(
             f"the outcome is {what}, of which less may be better. Give the direction, "

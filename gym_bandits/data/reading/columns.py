@@ -9,6 +9,7 @@ from gym_bandits.data.reading import hints
 from gym_bandits.data.reading import vocabulary as usual
 from gym_bandits.data.reading.numbers import any_number
 from gym_bandits.data.reading.options import EVENTS, LAYOUTS, MEANS, NOBODY, Reading, TableError
+from gym_bandits.data.reading.outcome_names import is_one_of, names_a_loss, names_an_outcome
 from gym_bandits.data.reading.outcomes import worth_of
 from gym_bandits.data.reading.vocabulary import gist, key
 
@@ -22,15 +23,15 @@ _SUCCESSES = usual.COUNTS | usual.EVENTS
 # For each part, tests of a column's name. The first test that some column passes decides.
 _USUAL: dict[str, list[Callable[[str], bool]]] = {
     "arm": [lambda name: gist(name) in usual.ARMS, lambda name: gist(name) in usual.PAGES],
-    "reward": [lambda name: usual.is_one_of(name, usual.AMOUNTS | _SUCCESSES), usual.names_a_loss],
+    "reward": [lambda name: is_one_of(name, usual.AMOUNTS | _SUCCESSES), names_a_loss],
     "trials": [lambda name: gist(name) in usual.TRIALS],
     "successes": [
-        lambda name: usual.is_one_of(name, _SUCCESSES),
-        lambda name: usual.names_a_loss(name) and usual.may_count(name),
+        lambda name: is_one_of(name, _SUCCESSES),
+        lambda name: names_a_loss(name) and usual.may_count(name),
     ],
     "mean": [
-        lambda name: usual.names_a_mean(name) and usual.names_an_outcome(name),
-        lambda name: worth_of(name) == "trial" and usual.names_an_outcome(name),
+        lambda name: usual.names_a_mean(name) and names_an_outcome(name),
+        lambda name: worth_of(name) == "trial" and names_an_outcome(name),
     ],
     "std": [lambda name: usual.spread_in(name) == "std", lambda name: bool(usual.spread_in(name))],
 }

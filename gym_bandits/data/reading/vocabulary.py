@@ -4,39 +4,41 @@ import re
 import unicodedata
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(word.replace("-", " ") for word in text.split())
 
 
-PAGES = _words("page landing-page")  # arms only where nothing else is, as they often mirror one
-ARMS = _words(
+PAGES = word_set("page landing-page")  # arms only where nothing else is, as they often mirror one
+ARMS = word_set(
     """arm variant variation group treatment version bucket condition alternative branch recipe
     test-group test-variant experiment-group experiment-variant treatment-group ab-group
     ab-variant assignment experience ad ad-group ad-set campaign creative banner headline subject
     subject-line design offer option item action"""
 )
-TRIALS = _words(
+TRIALS = word_set(
     """trials visitors impressions impr users sessions visits views pageviews page-views sent sends
     emails-sent delivered recipients exposures exposed participants samples sample-size n count
     shown pulls attempts total frequency freq"""
 )
 # These count outcomes among trials, or are the rewards where there are no trials.
-COUNTS = _words(
+COUNTS = word_set(
     """successes conversions conv clicks link-clicks website-clicks orders purchases transactions
     signups sign-ups opens installs leads sales subscriptions registrations downloads wins
     converters key-events results"""
 )
 # These say what happened in one event, though some tables of totals use them too.
-EVENTS = _words(
+EVENTS = word_set(
     """converted conversion click clicked purchase purchased opened success signup signed-up
     subscribed retained bounced bounce churned churn unsubscribed"""
 )
-MONEY = _words("revenue order-value amount profit")
-AMOUNTS = MONEY | _words("reward outcome payoff latency")
-PROPENSITIES = _words("propensity propensities propensity-score pscore action-prob logging-prob")
-PROBABILITIES = _words("probability probabilities prob action-probability chance")  # failing those
-TESTS = _words("test experiment ab-test metric goal")
-EVENT_KINDS = _words("event event-type activity")
+MONEY = word_set("revenue order-value amount profit")
+AMOUNTS = MONEY | word_set("reward outcome payoff latency")
+PROPENSITIES = word_set("propensity propensities propensity-score pscore action-prob logging-prob")
+PROBABILITIES = word_set(
+    "probability probabilities prob action-probability chance"
+)  # failing those
+TESTS = word_set("test experiment ab-test metric goal")
+EVENT_KINDS = word_set("event event-type activity")
 PEOPLE = (  # the surest signs of a person come first
     *(
         "user",
@@ -54,43 +56,25 @@ PEOPLE = (  # the surest signs of a person come first
     *("shopper", "contact", "distinct", "anonymous", "client", "cookie", "device", "email"),
     *("unit", "account", "session"),
 )
-_BARE_IDS = _words("id uuid guid login")
-ROW_LABELS = {*PEOPLE} | _words("id index row round step trial unnamed no t")
-MEASURES = TRIALS | COUNTS | EVENTS | AMOUNTS | PROPENSITIES | _words("cost spend reach ctr")
-NOT_DATES = _words("birth birthday birthdate dob born version build ip phone")
-GAINS = (COUNTS | EVENTS) - _words("bounced bounce churned churn unsubscribed results") | _words(
-    """reward rewards payoff revenue order-value profit income earnings gmv margin arpu rpv
-    aov lifetime-value ltv ctr cvr click-through conv-value conversion-value retention order ordered
-    bought sale sold sign-up registered installed win won booking bookings booked
-    add-to-cart"""
-)
-# These say nothing of the direction, as in "event=purchase" or "orders × price".
-_NEUTRAL = _words(
-    "mean avg average event event-type event-name activity value amount price unit-price fee"
-)
-_COUNT_OF = re.compile(r"^(?:(?:total )?number|no\.?|num\.?|n|#) of ", re.IGNORECASE)
-# What may stand around an outcome's name, and leave it the same outcome.
-_QUALIFIED = re.compile(
-    r"(?:(?:(?:number|no|num|n) of|number|num|n|of|total|unique|is|has|mean|avg|average) )*(.+?)"
-    r"(?: (?:count|total|all|mean|avg|average|rate|usd|eur|gbp|cad|aud|chf|jpy|inr|"
-    r"[1-9]\d*d?|per (?:visitor|user|visit|session|impression|recipient)))*"
-)
+_BARE_IDS = word_set("id uuid guid login")
+ROW_LABELS = {*PEOPLE} | word_set("id index row round step trial unnamed no t")
+MEASURES = TRIALS | COUNTS | EVENTS | AMOUNTS | PROPENSITIES | word_set("cost spend reach ctr")
+NOT_DATES = word_set("birth birthday birthdate dob born version build ip phone")
 
 # The rest are looked for among the words of a name.
-RESULTS = COUNTS | EVENTS | AMOUNTS | _words("retention duration spent order ordered bought paid")
-TAKINGS = _words("revenue sales gmv turnover income earnings profit total")
-PRICES = _words("price value amount margin fee aov arpu rpv usd eur gbp")
-READINGS = _words("time latency duration delay wait seconds ms minutes score rating nps csat")
-_LOSSES = re.compile(
+RESULTS = COUNTS | EVENTS | AMOUNTS | word_set("retention duration spent order ordered bought paid")
+TAKINGS = word_set("revenue sales gmv turnover income earnings profit total")
+PRICES = word_set("price value amount margin fee aov arpu rpv usd eur gbp")
+READINGS = word_set("time latency duration delay wait seconds ms minutes score rating nps csat")
+LOSSES = re.compile(
     r"(bounc|churn|unsub|error|fail|crash|complain|refund|cancel|abandon|defect|chargeback|"
     r"uninstall|timeout|latenc|dropout|dropoff|attrit|fraud|spam|reject|declin|penalt|relaps)\w*|"
     r"readmi\w*|no ?shows?|late|pain|rank|position|r?mse|mae|mape|"
     r"(cost|exit|loss|death|bug|return|ticket|incident|default|optout|expense|regret)(e?s|ed)?|"
     r"lost|died|dropped|drop (off|out)s?|opt(ed)? outs?|mortality|cpa|cpc|cpm|cac|lcp|ttfb|"
-    r"wait(ing)?|delay|duration|(?<!first )(?<!one )(?<!on )time|(days|hours|minutes|seconds) to"
+    r"wait(ing)?|delay|duration|time|(days|hours|minutes|seconds) to"
 )
-_NO_OUTCOMES = _words("visit exposure rank position")  # unless the user says so
-_UNITS = _words("ms milliseconds s sec secs seconds mins minutes hours")
+UNITS = word_set("ms milliseconds s sec secs seconds mins minutes hours")
 _SPREADS = {
     "se": re.compile(r"se|sem|stderr|(std|standard) err(or)?"),
     "std": re.compile(r"sd|std|stde?v|stddev|sigma|deviation|st dev"),
@@ -100,20 +84,20 @@ _PERIODS = (  # from the longest to the shortest
     *("year", "quarter", "month", "monat", "mes", "mois", "phase", "wave", "period", "week"),
     *("woche", "semana", "semaine", "date", "datum", "fecha", "day", "jour", "batch", "hour"),
 )
-_CLOCKS = _words(
+_CLOCKS = word_set(
     """time timestamp datetime ts dt ds event-time event-timestamp event-date unix-time epoch as-of
     snapshot updated last-updated created-at"""
 )
-_SUMS = _words(
+_SUMS = word_set(
     """total totals grand-total subtotal sub-total sum overall totale totales totalt totaal gesamt
     summe gesamtergebnis total-général total-general total-geral razem итого 合計 総計 合计 总计"""
 )
-SUM_STEMS = _words("total sum overall totaal gesamt razem итого 計 计")  # one is in each of those
+SUM_STEMS = word_set("total sum overall totaal gesamt razem итого 計 计")  # one is in each of those
 PLACEHOLDERS = frozenset(
     {"(not set)", "(not provided)", "(other)", "(blank)", "(empty)", "unassigned", "undefined"}
 )
-AVERAGES = _words("average avg mean median")
-_SUM_WORDS = _SUMS | AVERAGES | _words("all combined summary")
+AVERAGES = word_set("average avg mean median")
+_SUM_WORDS = _SUMS | AVERAGES | word_set("all combined summary")
 _AROUND = re.compile(
     r"^(?:(?:number|no|num|n|total|unique|is|has) )?(?:of )?(.+?)(?: (?:name|id|key|label|count))?$"
 )
@@ -171,12 +155,12 @@ def time_rank(name: str) -> int:
 def follows_the_trial(name: str) -> bool:
     """Is it a time such as that of the last visit or the purchase, which the arm may have moved?"""
     after = RESULTS - {"signup", "installs"} | {"last", "end", "ended", "updated", "until"}
-    return bool(words(name) & after) or _has(_LOSSES, phrase(name).replace("time", ""))
+    return bool(words(name) & after) or _has(LOSSES, phrase(name).replace("time", ""))
 
 
 def times_the_event(name: str) -> bool:
     """The time at which someone signed up does not order a log."""
-    before = _words("signup registration registered joined install first account since")
+    before = word_set("signup registration registered joined install first account since")
     return not follows_the_trial(name) and not words(name) & before
 
 
@@ -197,43 +181,6 @@ def person_rank(name: str) -> int:
     return min((i for i, word in enumerate(PEOPLE) if word in words(name)), default=len(PEOPLE))
 
 
-def whole(name: str) -> str:
-    """Return all of a name but the words that cannot change what it measures.
-
-    >>> [whole(name) for name in ("No. of clicks", "Revenue (USD)", "no_clicks", "Orders (lost)")]
-    ['clicks', 'revenue', 'no clicks', 'orders lost']
-    """
-    match = _QUALIFIED.fullmatch(phrase(name))
-    return match[1] if match and not name.lstrip().startswith(tuple("-−!~¬")) else ""
-
-
-def plainly_good(outcome: str) -> bool:
-    """Is more of it surely better? It may be "a × b", "column=value" or "column of metric"."""
-    parts = {whole(part) for part in re.split(" × |=| of ", re.sub(_COUNT_OF, "", outcome))}
-    return bool(parts & GAINS) and parts <= GAINS | _NEUTRAL
-
-
-def is_one_of(name: str, outcomes: frozenset[str]) -> bool:
-    """Is it that outcome itself, and no statistic, id or other kind of it?"""
-    return gist(name) in outcomes and whole(name) in outcomes
-
-
-def names_a_loss(name: str) -> bool:
-    """Is it wholly an outcome of which less may be better, and no statistic or date of one?"""
-    is_loss = _LOSSES.fullmatch(gist(name)) and _is_a_loss(name)
-    return bool(is_loss) and not names_a_time(name) and not words(name) & _NO_OUTCOMES
-
-
-def names_an_outcome(name: str) -> bool:
-    """Is it a usual outcome or its mean, or just "mean"?"""
-    return whole(name) in GAINS | AMOUNTS | AVERAGES or _is_a_loss(name)
-
-
-def _is_a_loss(name: str) -> bool:
-    """A unit of time may follow a loss. After a gain, as in "click ms", it makes a wait of it."""
-    return bool(_LOSSES.fullmatch(" ".join(w for w in whole(name).split() if w not in _UNITS)))
-
-
 def names_failures(name: str) -> bool:
     """Is it the other half of a cross table, beside the successes?"""
     return phrase(name) in ("0", "false", "no", "failures") or phrase(name).startswith("not ")
@@ -251,7 +198,7 @@ def spread_in(name: str) -> str | None:
 def may_count(name: str) -> bool:
     """Could it count successes or trials? Money, times and statistics cannot."""
     amounts = (
-        MONEY | PRICES | READINGS | _UNITS | _words("cost costs spend cpa cpc cpm median min max")
+        MONEY | PRICES | READINGS | UNITS | word_set("cost costs spend cpa cpc cpm median min max")
     )
     statistic = names_a_mean(name) or spread_in(name) or names_a_rate(name)
     return not (words(name) & amounts or statistic)
