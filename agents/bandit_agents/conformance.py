@@ -11,13 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents import names, practice
-from bandit_agents.automatic import auto
+from bandit_agents import names
+from bandit_agents.auto.picking import auto
 from bandit_agents.core.base import Agent
-from bandit_agents.core.parameters import is_built_in
-from bandit_agents.practice import STEPS
+from bandit_agents.core.building import is_built_in
+from bandit_agents.core.contextual import ContextualAgent
 from bandit_agents.recounting import Recounts
-from bandit_agents.template import Template
+from bandit_agents.template import Template, has_played
+from bandit_common import checks
+
+STEPS = 200
 
 
 def check_agent(
@@ -40,14 +43,16 @@ def check_agent(
     >>> check_agent(names.AGENTS["ucb1"], masks=True, slates=True)
     """
     if hasattr(agent, "act") and not isinstance(agent, type):
-        agents = [agent]
+        agents: list[Any] = [
+            agent.clone() if isinstance(agent, Agent) and has_played(agent) else agent
+        ]
     else:
         facts = {"horizon": STEPS} | ({} if agent is auto else {"d": 3})
         agents = [names.build(agent, k, {}, facts) for k in (1, 2, 7)]
     rules = [*_Trial.RULES, *[_Trial.masks] * masks, *[_Trial.ranks] * slates]
     forms = (False, True) if arm_features is None else (arm_features,)
     faults = []
-    for by_row in forms if practice.context(agents[0], np.random.default_rng(0)) else forms[:1]:
+    for by_row in forms if _context(agents[0], np.random.default_rng(0)) else forms[:1]:
         try:
             for each in agents:
                 _Trial(Template(each), by_row).apply(rules)
@@ -65,6 +70,29 @@ class _CannotPlayError(Exception):
 def _require(condition: object, message: str) -> None:
     if not condition:
         raise AssertionError(message)
+
+
+def _context(agent: Agent, luck: np.random.Generator, by_row: bool = False) -> tuple[Any, ...]:
+    """Return the last arguments of `act` and `observe`, which only a contextual agent needs."""
+    if not isinstance(agent, ContextualAgent):
+        return ()
+    agent._context_dimensions = 2 if by_row else 1  # which one arm's row would not show
+    return (luck.uniform(-1, 1, (agent.k, agent.d) if by_row else agent.d),)
+
+
+def _play(agent: Agent, batch: int = 1, by_row: bool = False) -> list[int]:
+    """Return the arms played. The later an arm, the more it pays or wins."""
+    luck = np.random.default_rng(0)
+    played = []
+    for _ in range(STEPS // batch):
+        contexts = [_context(agent, luck, by_row) for _ in range(batch)]
+        pulls = [(agent.act(*x), x) for x in contexts]
+        for action, x in reversed(pulls):
+            arms = [checks.integer("an action", arm, 0, agent.k - 1) for arm in np.ravel(action)]
+            chance = (arms[0] + 1) / (sum(arms) + 2 if len(arms) == 2 else agent.k + 1)
+            agent.observe(action, float(luck.random() < chance), *x)
+            played += arms
+    return played
 
 
 class _Trial:
@@ -89,13 +117,13 @@ class _Trial:
     def new(self) -> Any:
         return self.template.new(np.random.default_rng(0))
 
-    def play(self, agent: Any, batch: int = 1) -> list[int]:
-        return practice.play(agent, batch, self.by_row)
+    def play(self, agent: Agent, batch: int = 1) -> list[int]:
+        return _play(agent, batch, self.by_row)
 
-    def context(self, agent: Any) -> tuple[Any, ...]:
-        return practice.context(agent, np.random.default_rng(0), self.by_row)
+    def context(self, agent: Agent) -> tuple[Any, ...]:
+        return _context(agent, np.random.default_rng(0), self.by_row)
 
-    def owns(self, agent: Any) -> None:
+    def owns(self, agent: Agent) -> None:
         """State is created in `__init__`, since all agents share what the class body creates."""
         shared = {
             name: value
@@ -109,7 +137,7 @@ class _Trial:
             for name, value in shared.items():
                 _require(repr(value) == before[name], f"the class attribute {name} changed")
 
-    def counts(self, agent: Any) -> None:
+    def counts(self, agent: Agent) -> None:
         """Actions are arms, and `t` and `counts` follow the rewards observed."""
         t, counts = agent.t, np.array(agent.counts)
         counts = counts + np.bincount(self.play(agent), minlength=agent.k)
@@ -117,7 +145,7 @@ class _Trial:
         _require(np.array_equal(agent.counts, counts), f"counts are {agent.counts}, not {counts}")
         _require(np.isfinite(agent.values).all(), f"values are {agent.values}")
 
-    def recounts(self, agent: Any) -> None:
+    def recounts(self, agent: Agent) -> None:
         """`update` does not average a reward into `values` again."""
         recounts, luck = Recounts(agent), np.random.default_rng(0)
         for _ in range(STEPS):
@@ -126,11 +154,11 @@ class _Trial:
                 with recounts.watching(action := agent.act(*x), reward):
                     agent.observe(action, reward, *x)
 
-    def repeats(self, agent: Any) -> None:
+    def repeats(self, agent: Agent) -> None:
         """The same seed gives the same actions, so all randomness comes from `self.rng`."""
         _require(self.play(agent) == self.play(self.new()), "two agents with one seed differ")
 
-    def seeds(self, agent: Any) -> None:
+    def seeds(self, agent: Agent) -> None:
         """An `__init__` that takes a `seed` passes it on to `super().__init__`."""
         signature = inspect.signature(type(agent).__init__)
         if isinstance(agent, Agent) and "seed" in signature.parameters:
@@ -140,7 +168,7 @@ class _Trial:
             alike = first.rng.random() == second.rng.random()
             _require(alike, "two agents built with one seed differ")
 
-    def resets(self, agent: Any) -> None:
+    def resets(self, agent: Agent) -> None:
         """After `reset(seed)` an agent is as new."""
         agent.reset(seed=0)
         new = copy.deepcopy(agent)
@@ -152,25 +180,27 @@ class _Trial:
             _require(is_reset, f"{name} is not reset")
         _require(self.play(agent) == first, "it acts differently after a reset")
 
-    def copies(self, agent: Any) -> None:
+    def copies(self, agent: Agent) -> None:
         """A copy made in mid-run continues as the original does."""
         self.play(agent)
         twin = copy.deepcopy(agent)
         _require(self.play(agent) == self.play(twin), "the copy differs")
 
-    def waits(self, agent: Any) -> None:
+    def waits(self, agent: Agent) -> None:
         """`act` may be called many times before `observe`, and rewards come in any order."""
         self.play(agent, batch=20)
 
-    def refuses(self, agent: Any) -> None:
+    def refuses(self, agent: Agent) -> None:
         """A bad action or reward raises an error and changes nothing."""
         twin, x = self.new(), self.context(agent)
         good, _ = agent.act(*x), twin.act(*self.context(twin))
-        bad = [(arm, 0) if np.ndim(good) else arm for arm in (-1, agent.k, 1.5, True)]
+        bad: list[Any] = [(arm, 0) if np.ndim(good) else arm for arm in (-1, agent.k, 1.5, True)]
         bad += [0, (0,), (0, agent.k)] if np.ndim(good) else []
-        calls = [(action, 1.0, *x) for action in bad]
+        calls: list[Any] = [(action, 1.0, *x) for action in bad]
         calls += [(good, reward, *x) for reward in (math.nan, math.inf)]
-        calls += [(good, 1.0, w) for each in x for w in (np.ones(agent.d + 1), each * math.nan)]
+        calls += [
+            (good, 1.0, w) for each in x for w in (np.ones(each.shape[-1] + 1), each * math.nan)
+        ]
         for call in calls:
             try:
                 agent.observe(*call)
@@ -180,17 +210,18 @@ class _Trial:
         is_unchanged = agent.t == twin.t and self.play(agent) == self.play(twin)
         _require(is_unchanged, "a refused call changed the agent")
 
-    def predicts(self, agent: Any) -> None:
+    def predicts(self, agent: Agent) -> None:
         """NumPy numbers are good input, and `predict` gives one action for each observation."""
         x = self.context(agent)
-        agent.observe(np.int64(action := agent.act(*x)), np.float32(1), *x)
-        agent.observe(np.array(agent.act(*x)), np.array(0.0), *x)
+        observe: Callable[..., None] = agent.observe
+        observe(np.int64(action := agent.act(*x)), np.float32(1), *x)
+        observe(np.array(agent.act(*x)), np.array(0.0), *x)
         actions, _ = agent.predict(np.ones((3, *(x[0].shape if x else [1])), dtype=np.float32))
         _require(
             np.shape(actions) == (3, *np.shape(action)), f"three observations gave {actions!r}"
         )
 
-    def saves(self, agent: Any) -> None:
+    def saves(self, agent: Agent) -> None:
         """`save` can keep its state, so that a loaded agent continues as the original does."""
         if not isinstance(agent, Agent) or is_built_in(type(agent)):
             return
@@ -204,24 +235,25 @@ class _Trial:
                 loaded = type(agent).load(path)
                 _require(self.play(agent) == self.play(loaded), "the loaded agent differs")
 
-    def masks(self, agent: Any) -> None:
+    def masks(self, agent: Agent) -> None:
         """With a mask, `choose` picks an arm that `self.available` allows."""
         luck = np.random.default_rng(0)
         for step in range(STEPS):
-            mask, x = luck.random(agent.k) < 0.5, practice.context(agent, luck, self.by_row)
+            mask, x = luck.random(agent.k) < 0.5, _context(agent, luck, self.by_row)
             mask[step % agent.k] = True
-            action = agent.act(*x, available=mask)
+            action = agent.act(*x, available=mask)  # type: ignore[misc]
             _require(mask[action], f"it chose arm {action}")
             agent.observe(action, float(luck.random() < 0.5), *x)
 
-    def ranks(self, agent: Any) -> None:
+    def ranks(self, agent: Agent) -> None:
         """`rank` gives different arms, and `observe_slate` learns from those that were seen."""
         luck, size = np.random.default_rng(0), min(agent.k, 3)
         for _ in range(STEPS):
-            x, before = practice.context(agent, luck, self.by_row), agent.counts.sum()
-            slate, seen = agent.rank(*x, n=size), luck.integers(1, size + 1)
+            x, before = _context(agent, luck, self.by_row), agent.counts.sum()
+            slate, seen = agent.rank(*x, n=size), luck.integers(1, size + 1)  # type: ignore[misc]
             _require(len(set(slate)) == size, f"it ranked {slate}")
-            agent.observe_slate(slate, luck.random(size) < 0.5, *x, seen=np.arange(size) < seen)
+            shown: dict[str, Any] = {"seen": np.arange(size) < seen}
+            agent.observe_slate(slate, luck.random(size) < 0.5, *x, **shown)
             _require(agent.counts.sum() == before + seen, f"counts are {agent.counts}")
 
     RULES = (

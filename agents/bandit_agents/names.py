@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from bandit_agents.automatic import REWARDS, auto
+from bandit_agents.auto.picking import REWARDS
 from bandit_agents.core.base import Agent, Seed
 from bandit_agents.core.contextual import ContextualAgent
 from bandit_agents.core.specs import parse_spec
@@ -14,8 +14,8 @@ from bandit_common import checks
 Factory = Callable[..., Agent]
 
 # Each folder's `AGENTS` maps a spec's name to "file:Class".
-TOPICS = ("stationary", "adversarial", "changing", "contextual", "best_arm", "duelling")
-AGENTS: dict[str, Factory] = {"auto": auto} | {
+TOPICS = ("auto", "stationary", "adversarial", "changing", "contextual", "best_arm", "duelling")
+AGENTS: dict[str, Factory] = {
     name: pkgutil.resolve_name(f"bandit_agents.{topic}.{home}")
     for topic in TOPICS
     for name, home in pkgutil.resolve_name(f"bandit_agents.{topic}:AGENTS").items()

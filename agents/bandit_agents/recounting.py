@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from bandit_agents.core.base import Agent
+from bandit_agents.core.building import is_built_in
 from bandit_agents.core.inputs import ONE_ARM, OWN_NAMES
-from bandit_agents.core.parameters import is_built_in
-from bandit_agents.core.steps import moved_average
+from bandit_agents.numerics.selection import moved_average
 
 _ENOUGH = 8  # rewards in a row that `update` has averaged in again
 
@@ -15,7 +14,7 @@ _ENOUGH = 8  # rewards in a row that `update` has averaged in again
 class Recounts:
     """Watches an agent's first rewards, while `is_possible`."""
 
-    def __init__(self, agent: Any) -> None:
+    def __init__(self, agent: Agent) -> None:
         self.agent, self.seen = agent, 0
         self.is_possible = isinstance(agent, Agent) and agent.picks == ONE_ARM
         if self.is_possible:

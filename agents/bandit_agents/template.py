@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents import practice
 from bandit_agents.core.base import Agent
+from bandit_agents.core.building import is_built_in, new_like
 from bandit_agents.core.comparing import differences
-from bandit_agents.core.parameters import is_built_in, is_parameter
+from bandit_agents.core.parameters import is_as_it_started
 from bandit_common.errors import BadArgumentError
 
 
@@ -21,14 +21,14 @@ class Template:
         changes: The attributes, other than parameters, that were changed since it was built.
     """
 
-    def __init__(self, agent: Any) -> None:
-        self.agent = agent
+    def __init__(self, agent: object) -> None:
+        self.agent: Any = agent
         self.changes = _changes(agent) if isinstance(agent, Agent) else {}
 
     def new(self, rng: np.random.Generator) -> Any:
         agent = self.agent
         if is_built_in(type(agent)):
-            agent = agent._new(agent._edits, agent._arguments, rng)
+            agent = new_like(agent, agent._edits, agent._arguments, rng)
         else:  # its arguments may hold state, and it may have a reset of its own
             agent = copy.deepcopy(agent)
             agent.reset(seed=rng if isinstance(agent, Agent) else int(rng.integers(2**31)))
@@ -39,8 +39,13 @@ class Template:
 
 
 def _changes(agent: Agent) -> dict[str, Any]:
+    if has_played(agent):
+        raise BadArgumentError(
+            "it has already played, and each run must start afresh. Pass agent.clone(), which has "
+            "its parameters and nothing that it has learned"
+        )
     built = Agent.clone(agent)
-    changed = {n: v for n, v in differences(agent, built).items() if not agent._is_as_it_started(n)}
+    changed = {n: v for n, v in differences(agent, built).items() if not is_as_it_started(agent, n)}
     for name, value in changed.items():
         if inspect.isroutine(value) or isinstance(value, partial):
             raise BadArgumentError(
@@ -48,30 +53,9 @@ def _changes(agent: Agent) -> dict[str, Any]:
                 "make it a method of a subclass, or a parameter",
                 name,
             )
-    if agent.t > agent._logged or (agent._has_acted and not agent._logged):
-        _require_only_learning(agent, built, changed)
-        return {}
     return changed
 
 
-def _require_only_learning(agent: Agent, built: Agent, changed: dict[str, Any]) -> None:
-    """Each run undoes what playing has changed, and nothing else may be undone."""
-    cls = type(agent)
-    unexplained = {name for name in changed if not is_parameter(cls, name)} - _PLAYED
-    if is_built_in(cls):
-        unexplained -= vars(built).keys()
-    elif unexplained:
-        practised = Agent.clone(agent)
-        practice.play(practised, by_row=getattr(agent, "_context_dimensions", 1) == 2)
-        unexplained -= differences(practised, built).keys()
-    for name in sorted(unexplained):
-        raise BadArgumentError(
-            f"it has played, and its {name} differs from a new agent's, which may be your edit or "
-            "its learning; reset it, and then make any edit",
-            name,
-        )
-
-
-# A short game with prompt rewards leaves these as they were.
-_PLAYED = {"_waiting", "_unlisted", "_pull_waits", "_pulls_waiting", "_knows_its_pulls"}
-_PLAYED |= {"_logged", "_extra_rewards", "_added_arms", "_column_order"}
+def has_played(agent: Agent) -> bool:
+    """Learning from a log is no play, and neither is a look at what it then does."""
+    return agent.t > agent._logged or (agent._has_acted and not agent._logged)

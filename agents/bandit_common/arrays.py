@@ -10,7 +10,15 @@ from bandit_common.compiling import compiled_as
 
 Floats = NDArray[np.float64]
 
-_INVERSE_ROOTS = np.append(np.inf, 1 / np.sqrt(np.arange(1, 2**16)))
+
+def _one_by_one(n: int) -> Any:
+    return range(n)
+
+
+@compiled_as(_one_by_one)
+def all_of(n: int) -> Any:
+    """Loop over the places of arrays of length n: in Python at once, and compiled one by one."""
+    return (slice(n),)
 
 
 def _equal_loop(first: Floats, second: Floats) -> bool:
@@ -25,14 +33,21 @@ def equal(first: Floats, second: Floats) -> bool:
     return first.tobytes() == second.tobytes()
 
 
-def _copy_loop(source: NDArray[Any], target: NDArray[Any]) -> None:
-    for i in range(len(target)):
+def copy_into(source: NDArray[Any], target: NDArray[Any]) -> None:
+    for i in all_of(len(source)):
         target[i] = source[i]
 
 
-@compiled_as(_copy_loop)
-def copy_into(source: NDArray[Any], target: NDArray[Any]) -> None:
-    target[:] = source
+def _is_within_by_loop(values: Floats, low: float, high: float) -> bool:
+    for value in values:  # noqa: SIM110, since a generator does not compile
+        if not low <= value <= high:
+            return False
+    return True
+
+
+@compiled_as(_is_within_by_loop)
+def is_within(values: Floats, low: float, high: float) -> bool:
+    return bool(low <= values.item(values.argmin()) and values.item(values.argmax()) <= high)
 
 
 def _highest_by_loop(values: Floats) -> float:
@@ -45,34 +60,6 @@ def _highest_by_loop(values: Floats) -> float:
 @compiled_as(_highest_by_loop)
 def highest(values: Floats) -> float:
     return float(values[values.argmax()])
-
-
-def _slice(numbers: NDArray[np.int64], n: int) -> NDArray[np.int64]:
-    return numbers[:n]
-
-
-@compiled_as(_slice)
-def first_few(numbers: NDArray[np.int64], n: int) -> list[int]:
-    few: list[int] = numbers[:n].tolist()
-    return few
-
-
-def _over_root(numerator: float, n: float) -> float:
-    return numerator * (1 / math.sqrt(n)) if n > 0 else math.inf
-
-
-@compiled_as(_over_root)
-def over_root(numerator: float, n: Any) -> Any:
-    """Return numerator/√n, which is infinite for n = 0. `n` is a number, or an array of counts."""
-    if type(n) is not np.ndarray:
-        return _over_root(numerator, n)
-    if numerator == 0:
-        return np.where(n > 0, 0.0, math.inf)
-    try:
-        return numerator * _INVERSE_ROOTS.take(n)
-    except (IndexError, TypeError):
-        with np.errstate(divide="ignore"):
-            return numerator * (1 / np.sqrt(n))
 
 
 def _products_by_loop(rows: Floats, weights: Floats, out: Floats) -> None:

@@ -1,12 +1,16 @@
 """Input checks whose errors name the value and what is allowed."""
 
 import difflib
+import math
 import numbers
+import sys
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bandit_common.compiling import python_only
 from bandit_common.errors import BadArgumentError
 
 MAX_ARMS = 1_000_000
@@ -31,8 +35,12 @@ def integer(name: str, value: object, low: int, high: int) -> int:
     value = plain(value)
     if isinstance(value, int) and not isinstance(value, bool) and low <= value <= high:
         return value
-    raise BadArgumentError(
-        f"{name} must be an integer from {low:,} to {high:,}, not {value!r}", name
+    raise no_integer(name, value, low, high)
+
+
+def no_integer(name: str, value: object, low: int, high: int) -> BadArgumentError:
+    return BadArgumentError(
+        f"{name} must be an integer from {low:,} to {high:,}, not {plain(value)!r}", name
     )
 
 
@@ -42,9 +50,23 @@ def number(name: str, value: object, low: float = -LARGEST, high: float = LARGES
         real: float = value  # type: ignore[assignment]
         if low <= real <= high:
             return float(real)
-    raise BadArgumentError(
-        f"{name} must be a finite number from {low:g} to {high:g}, not {value!r}", name
+    raise no_number(name, value, low, high)
+
+
+def no_number(name: str, value: object, low: float, high: float) -> BadArgumentError:
+    return BadArgumentError(
+        f"{name} must be a finite number from {low:g} to {high:g}, not {plain(value)!r}", name
     )
+
+
+@python_only(passes="value")
+def real_or_nan(value: Any) -> float:
+    """Return any kind of real number as a float, and NaN, which is in no range, for the rest."""
+    if type(value) is float:
+        return value
+    value = plain(value)
+    is_real = isinstance(value, float | int | numbers.Real)
+    return float(value) if is_real and abs(value) <= sys.float_info.max else math.nan
 
 
 def array(

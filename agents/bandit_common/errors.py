@@ -13,5 +13,9 @@ class CannotCompileError(ValueError):
     """Compiled code might not mean what Python does. The message is one line that says why."""
 
 
+class NotCachedError(CannotCompileError):
+    """The code would have to be compiled, which is not worth the wait."""
+
+
 class StoredFileError(ValueError):
     """A saved file is damaged, of another kind, or from a newer release."""

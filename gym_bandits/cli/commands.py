@@ -13,8 +13,8 @@ from bandit_agents.core.specs import parse_pairs, parse_value
 from bandit_common import checks
 from gym_bandits.cli import diagnose, listing, table_commands, watch
 from gym_bandits.cli.options import given
-from gym_bandits.engines.cluster import dask_client
 from gym_bandits.engines.environment import Environment
+from gym_bandits.engines.workers.cluster import dask_client
 from gym_bandits.experiments.experiment_file import PRESETS, Experiment, read_experiment
 from gym_bandits.report import printing
 from gym_bandits.report.folder import Folder

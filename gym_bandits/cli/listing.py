@@ -14,7 +14,7 @@ from gym_bandits.envs.table import ENVIRONMENTS
 from gym_bandits.experiments.experiment_file import PRESETS, read_experiment
 
 _TOPICS = {
-    "automatic": "Agents for any problem",
+    "auto": "An agent for any problem, and the rules that it picks from",
     "stationary": "Agents for steady arms",
     "changing": "Agents for arms that change",
     "adversarial": "Agents that assume nothing of how rewards arise",

@@ -14,7 +14,6 @@ from bandit_agents.core.specs import parse_spec
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 from bandit_common.global_state import again_if_torch_arrives, seeded_globals
-from gym_bandits.engines import reachable, user_code
 from gym_bandits.engines.gym_problem import GymProblem
 from gym_bandits.engines.learners.env import LearnerEnv
 from gym_bandits.engines.learners.learner import Learner
@@ -22,6 +21,7 @@ from gym_bandits.engines.learners.sb3 import SB3Learner
 from gym_bandits.engines.learners.sb3_presets import PRESETS
 from gym_bandits.engines.players import AgentPlayer, LearnerPlayer, Player, TrainedPlayer, describe
 from gym_bandits.engines.testbed import EnvTestbed, Testbed
+from gym_bandits.engines.user_code import loading, reachable
 from gym_bandits.envs.kinds.pulls import Pulls
 
 MAX_AGENTS = 1_000
@@ -110,7 +110,7 @@ def _build(entry: Any, testbed: Testbed) -> tuple[Any, bool]:
     entry, varied = entry if isinstance(entry, Varied) else (entry, {})
     facts, contextual = testbed.facts, testbed.kind.has_contexts
     given: dict[str, Any] = {}
-    if isinstance(entry, str) and (own := user_code.load_agent(entry)):
+    if isinstance(entry, str) and (own := loading.load_agent(entry)):
         entry, given = own
     elif isinstance(entry, str):
         name, given = parse_spec(entry)

@@ -4,7 +4,7 @@ import copy
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -15,12 +15,11 @@ from gymnasium.envs.registration import EnvSpec
 from bandit_common import checks
 from bandit_common.errors import CannotCompileError
 from bandit_common.global_state import seeded_globals
-from gym_bandits.engines import user_code
-from gym_bandits.engines.footprint import Footprint
 from gym_bandits.engines.gym_problem import Env, GymProblem, WatchedProblem, kind_of
-from gym_bandits.engines.independence import layers, reseeded
-from gym_bandits.engines.records import as_json, digest
 from gym_bandits.engines.streams import CONTEXT, NOISE, PROBLEM, Seeds, generator
+from gym_bandits.engines.user_code import loading
+from gym_bandits.engines.user_code.independence import layers, reseeded
+from gym_bandits.engines.user_code.records import as_json, code_digest, digest
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.env import BanditEnv, problem_generator
 from gym_bandits.envs.from_table import with_drawn_truths
@@ -59,7 +58,7 @@ class Environment:
         self.name = inner.spec.id if inner.spec else _name_of(inner)
         # A function is called again for each run, since what it makes may refuse to be copied.
         self._make = make if callable(source) and not self.bandit else None
-        code = Footprint(self).code()
+        code = code_digest(self)
         self.has_users_code = code is not None
         self.fingerprint = self._fingerprint(code)
 
@@ -114,12 +113,9 @@ class Environment:
         seed = int(seeds[NOISE, 0] >> np.uint64(33))
         with seeded_globals(int(seeds[NOISE, 1])):
             env = reused or self.new()
-            if isinstance(env.unwrapped, BanditEnv):
-                env.unwrapped.pin(*(generator(seeds[each]) for each in (PROBLEM, NOISE, CONTEXT)))
-            if self.plain:
-                yield GymProblem(env, seed)
-                return
-            with reseeded(env, seeds[NOISE]):
+            with nullcontext() if self.plain else reseeded(env, seeds[NOISE]):
+                if isinstance(bandit := env.unwrapped, BanditEnv):
+                    bandit.pin(*(generator(seeds[each]) for each in (PROBLEM, NOISE, CONTEXT)))
                 yield (WatchedProblem if self.wrappers else GymProblem)(env, seed)
             if self._make:
                 env.close()
@@ -163,7 +159,7 @@ class Environment:
 
 
 def _maker(source: EnvSource, arguments: dict[str, Any]) -> Callable[[], Any] | None:
-    if isinstance(source, str) and (own := user_code.load_environment(source)):
+    if isinstance(source, str) and (own := loading.load_environment(source)):
         source, arguments = own[0], own[1] | arguments
     if isinstance(source, str):
         env_id = source.removeprefix("gym_bandits:")
@@ -191,8 +187,9 @@ def _gym_maker(env: str | EnvSpec, arguments: dict[str, Any]) -> Callable[[], An
 
 
 def _name_of(env: Env) -> str:
-    own_model = isinstance(env, BanditEnv) and "gym_bandits." not in type(env.arms).__module__
-    return type(env.arms if own_model else env).__name__  # type: ignore[attr-defined]
+    if isinstance(env, BanditEnv) and "gym_bandits." not in env.arms.__module__:
+        return env.arms.__class__.__name__
+    return type(env).__name__
 
 
 def _state(layer: Env) -> dict[str, Any]:

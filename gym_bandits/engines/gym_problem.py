@@ -63,7 +63,7 @@ def context_length(space: gym.Space[Any]) -> int | None:
 def check_rewards(env: Env, total: Any) -> None:
     """Refuse a user's model whose rewards, by this audit of them, contradict its means."""
     if isinstance(bandit := env.unwrapped, BanditEnv) and bandit.reach:
-        audit.check(total, bandit.reach, type(bandit.arms).__name__)
+        audit.check(total, bandit.reach, bandit.arms.__class__.__name__)
 
 
 def first_action(env: Env) -> int:
@@ -147,11 +147,11 @@ class GymProblem:
 
     def best_fixed_total(self) -> float:
         bandit = self.env.unwrapped
-        return bandit.arms.best_fixed_total() if isinstance(bandit, BanditEnv) else math.nan
+        return bandit._arms.best_fixed_total() if isinstance(bandit, BanditEnv) else math.nan
 
     def audit_of_run(self) -> Any:
         bandit = self.env.unwrapped
-        return bandit.arms.audit_of_run() if isinstance(bandit, BanditEnv) else audit.blank(0)
+        return bandit._arms.audit_of_run() if isinstance(bandit, BanditEnv) else audit.blank(0)
 
 
 def _mask_method(env: Env) -> Callable[[], Any] | None:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from bandit_agents import SB3Agent
 from bandit_agents.template import Template
 from gym_bandits.engines.learners.env import LearnerEnv
-from gym_bandits.engines.progress import Progress, count_pull
+from gym_bandits.engines.loop import Progress, count_pull
 from gym_bandits.engines.seat import run_agent
 from gym_bandits.engines.trackers.base import Tracker
 from gym_bandits.envs.kinds.pulls import Pulls
@@ -75,6 +76,9 @@ class TrainedPlayer(AgentPlayer):
     """An `SB3Agent`."""
 
     compilable = False
+
+    def __init__(self, label: str, agent: SB3Agent) -> None:
+        super().__init__(label, agent.clone())  # whether it has played makes no difference
 
 
 class LearnerPlayer(Player):

@@ -15,7 +15,7 @@ from bandit_agents.recounting import Recounts
 from bandit_common import checks
 from gym_bandits.engines import loop
 from gym_bandits.engines.gym_problem import GymProblem
-from gym_bandits.engines.progress import Progress
+from gym_bandits.engines.loop import Progress
 from gym_bandits.envs.kinds.pulls import Pulls
 
 

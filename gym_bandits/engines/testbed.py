@@ -11,8 +11,8 @@ from gym_bandits.engines import feedback
 from gym_bandits.engines.environment import Environment
 from gym_bandits.engines.gym_problem import Env, kind_of
 from gym_bandits.engines.streams import PROBLEM, Seeds, run_seeds, words_of
-from gym_bandits.engines.survey import survey
 from gym_bandits.engines.trackers.base import Tracker
+from gym_bandits.engines.user_code.survey import survey
 from gym_bandits.envs import audit
 from gym_bandits.envs.env import problem_generator
 from gym_bandits.envs.kinds.pulls import Pulls
@@ -30,6 +30,7 @@ class Testbed(ABC):
 
     __test__ = False  # not for pytest, despite the name
     steps: int
+    usual_steps: int  # fewer, where a run may end early
     k: int
     kind: Pulls
     facts: dict[str, Any]
@@ -77,7 +78,7 @@ class EnvTestbed(Testbed):
         self, environment: Environment, steps: int, seed: int, timing: feedback.Timing
     ) -> None:
         self.environment, self.k, self.timing = environment, environment.k, timing
-        self.steps = checks.integer("steps", steps, 1, checks.MAX_STEPS)
+        self.usual_steps = self.steps = checks.integer("steps", steps, 1, checks.MAX_STEPS)
         self.seed = checks.integer("seed", seed, 0, checks.MAX_SEED)
         self.survey = seen = survey(environment, self.steps)
         bandit = environment.bandit

@@ -86,7 +86,7 @@ def _copies(single: BanditEnv, n: int, engine: str) -> Copies:
                 _probe(single)
             return _seeded(copies, seeds)
         except CannotCompileError as reason:
-            name = type(single.arms).__name__
+            name = single.arms.__class__.__name__
             if engine == "compiled":
                 raise CannotCompileError(f"{name} cannot be compiled: {reason}") from reason
             _log.warning(f"{name} runs in Python: {reason}")

@@ -11,27 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
-from bandit_common.arrays import Floats, copy_into, highest
-from bandit_common.compiling import compiled_as
+from bandit_common.arrays import Floats, all_of, copy_into, highest
 from gym_bandits.envs import audit, sleeping
 from gym_bandits.envs.guards import UNSEEN_CHANGE, check_means, unchanged, valid_mask, valid_reward
 from gym_bandits.envs.kinds.pulls import Pulls
-from gym_bandits.envs.sealing import Means
 from gym_bandits.envs.sharing import copy_state, is_read_only
 
 # In a Box, because Discrete(1) breaks VecNormalize; not 0, which would never reach a weight.
 _NO_CONTEXT: Floats = np.ones(1)
 _NO_CONTEXT.flags.writeable = False
-
-
-def _add_gaps_by_loop(totals: Floats, steps: int, best: float, means: Floats) -> None:
-    for arm in range(len(means)):
-        totals[arm] += steps * (means[arm] - best)
-
-
-@compiled_as(_add_gaps_by_loop)
-def _add_gaps(totals: Floats, steps: int, best: float, means: Floats) -> None:
-    totals += steps * (means - best)
 
 
 class Arms:
@@ -61,12 +49,11 @@ class Arms:
 
     reward_range = (-checks.LARGEST, checks.LARGEST)
     changes: bool | None = None
-    means = Means()
+    means: Floats
     rng: np.random.Generator
     noise: np.random.Generator
     context_rng: np.random.Generator
 
-    _only_sampler: str | None = None  # of which a built-in `pull` draws one number, and no more
     _asked: tuple[int | None, ArrayLike | None] = (None, None)  # while a user's model is built
 
     def __init__(self, k: int | None = None, means: ArrayLike | None = None) -> None:
@@ -198,7 +185,8 @@ class Arms:
         if self._guarded:
             check_means(self.means, self.k, self.reward_range)
             self._typical_mean = audit.average(self.means)
-        _add_gaps(self._shortfalls, self._unsettled, self._best_mean, self._known_means)
+        for arm in all_of(self.k):
+            self._shortfalls[arm] += self._unsettled * (self._known_means[arm] - self._best_mean)
         self._unsettled = 0
         copy_into(self.means, self._known_means)
         self._best_mean = self._best_on_offer()

@@ -7,25 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
-from bandit_common.arrays import Floats
-from bandit_common.compiling import compiled_as
+from bandit_common.arrays import Floats, all_of
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.draws import fill_normal
 from gym_bandits.envs.guards import check_context
 
 MAX_ARMS_TIMES_FEATURES = 1_000_000
 LARGEST_FEATURE = float(np.finfo(np.float32).max)
-
-
-def _round_by_loop(x: Floats, rounded: Floats) -> None:
-    source, target = x.ravel(), rounded.ravel()
-    for i in range(len(target)):
-        target[i] = np.float32(source[i])
-
-
-@compiled_as(_round_by_loop)
-def _round_to_float32(x: Floats, rounded: Floats) -> None:
-    rounded[:] = np.asarray(x, np.float32)
 
 
 class ContextualArms(Arms):
@@ -93,7 +81,9 @@ class ContextualArms(Arms):
         if self._guarded:
             check_context(x, self._context, self.context_range)
         # Observations are float32, and the means must be those of what the agent sees.
-        _round_to_float32(x, self._context)
+        drawn, seen = x.ravel(), self._context.ravel()
+        for i in all_of(len(seen)):
+            seen[i] = np.float32(drawn[i])
         self.set_means(self._context)
         self._note_means()
 

@@ -54,7 +54,7 @@ class PlainCopies:
         return rewards, regrets
 
     def stacked(self, name: str) -> NDArray[Any]:
-        return np.array([getattr(env.arms, name) for env in self._envs])
+        return np.array([getattr(env._arms, name) for env in self._envs])
 
     def seeds(self) -> list[int]:
         return [env.np_random_seed for env in self._envs]

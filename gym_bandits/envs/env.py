@@ -1,8 +1,8 @@
 """The Gymnasium shell around every reward model."""
 
 import copy
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -10,18 +10,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from bandit_common import checks
 from gym_bandits.envs import assembly, own_model, rendering
-from gym_bandits.envs.ahead import DrawnAhead
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.contextual import ContextualArms
 from gym_bandits.envs.older_ids import chances_and_payouts
-from gym_bandits.envs.sealing import seal, unsealed
 from gym_bandits.envs.sharing import copy_state
+from gym_bandits.envs.view import ReadOnly
 
 Observation = NDArray[np.float32]
 
 # Apart from the noise and from agents, whatever their seeds.
 _PROBLEM_STREAM, _CONTEXT_STREAM = (2,), (7,)
-_BLOCK = 256  # steps whose observations and noise are made at once
 
 
 def problem_generator(seed: int) -> np.random.Generator:
@@ -76,7 +74,7 @@ class BanditEnv(gym.Env[Observation, Any]):
         self.render_mode, self.single_pull = render_mode, bool(single_pull)
         self.resample = checks.flag("resample", resample)
         self.problem_seed = checks.integer("problem_seed", problem_seed, 0, 2**64 - 1)
-        self.arms = arms = assembly.build(model, k, means, arguments)
+        self._arms = arms = assembly.build(model, k, means, arguments)
         self.k = arms.k
         if resample and arms.given:
             raise ValueError(
@@ -86,9 +84,7 @@ class BanditEnv(gym.Env[Observation, Any]):
         self.arm_names = None if arm_names is None else tuple(map(str, arm_names))
         if self.arm_names is not None and len(self.arm_names) != self.k:
             raise ValueError(f"{len(self.arm_names)} arm_names do not match the {self.k} arms")
-        trial = None if own_model.is_built_in(type(arms)) else own_model.try_out(arms)
-        self.reach = trial.reach if trial else None
-        self._settings = assembly.model_arguments(model).keys() - (trial.assigned if trial else ())
+        self.reach = None if own_model.is_built_in(type(arms)) else own_model.try_out(arms).reach
         self.kind = kind = arms.problem_kind()
         self.metadata = self.metadata | {"has_contexts": kind.has_contexts}  # for wrappers
         self.action_space = kind.action_space()
@@ -97,57 +93,32 @@ class BanditEnv(gym.Env[Observation, Any]):
         self._rounds_differ = kind.has_contexts or kind.masks
         self._is_plain = kind.has_one_best_arm
         self._fresh = copy.deepcopy(arms)
-        self._sampler = None if trial else arms._only_sampler
-        self._ahead, self._noise_is_shared = DrawnAhead(), False
         self._pinned = False
-        self._pinned_streams: tuple[np.random.Generator, ...] = ()
         self._context_rng = _generator(self.np_random_seed, _CONTEXT_STREAM)
-        self._at_start: dict[str, Any] = {}
         self.start_problem(problem_generator(self.problem_seed))
+
+    @property
+    def arms(self) -> Arms:
+        """The reward model as it is now, read-only."""
+        return cast(Arms, ReadOnly(self._arms))
 
     @property
     def means(self) -> NDArray[np.float64]:
         """A copy of the current means."""
-        return self.arms.means.copy()
+        return self._arms.means.copy()
 
     @property
     def p_dist(self) -> Any:
         """Each arm's chance of paying, as in the gym-bandits package."""
-        return chances_and_payouts(self.arms)[0]
+        return chances_and_payouts(self._arms)[0]
 
     @property
     def r_dist(self) -> Any:
         """What each arm pays, a number or [mean, std], as in the gym-bandits package."""
-        return chances_and_payouts(self.arms)[1]
-
-    @property
-    def np_random(self) -> np.random.Generator:
-        """The generator of the noise."""
-        self._noise_is_shared = True
-        return self._noise()
-
-    @np_random.setter
-    def np_random(self, value: np.random.Generator) -> None:
-        self._np_random = self.arms.noise = value
-        self._np_random_seed, self._noise_is_shared = -1, True
-        self._ahead.put_back()
-
-    def _noise(self) -> np.random.Generator:
-        self._ahead.put_back()
-        self.arms.noise = super().np_random
-        return self.arms.noise
-
-    def _start_block(self) -> Observation:
-        """Return the first of new observations. Draw ahead unless others may use the generator."""
-        if self._sampler and not self._noise_is_shared:
-            self._ahead.draw(self._noise(), self._sampler, _BLOCK)
-            self.arms.noise = self._ahead  # type: ignore[assignment]
-        self._observations: Iterator[Observation] = iter(np.ones((_BLOCK, 1), np.float32))
-        return next(self._observations)
+        return chances_and_payouts(self._arms)[1]
 
     def fresh_arms(self) -> Arms:
         """Return a copy of the reward model as its `__init__` left it, with spare generators."""
-        self._keep_edits()
         arms = copy.deepcopy(self._fresh)
         arms.rng, arms.noise, arms.context_rng = map(problem_generator, range(3))
         return arms
@@ -158,34 +129,21 @@ class BanditEnv(gym.Env[Observation, Any]):
         noise: np.random.Generator,
         contexts: np.random.Generator,
     ) -> None:
-        """Make the next reset start a problem on these streams, and later ones carry it on."""
-        self._pinned, self._pinned_streams = True, (problem, noise, contexts)
+        """Start a problem on these streams, which every later reset carries on."""
+        self.np_random, self._context_rng, self._pinned = noise, contexts, True
+        self.start_problem(problem)
 
     def start_problem(self, rng: np.random.Generator) -> None:
         """Go to step 0 of the problem that `rng` draws."""
-        self._keep_edits()
-        copy_state(self._fresh, self.arms, {})
-        self.arms.rng, self.arms.noise = rng, self._noise()
-        self.arms.context_rng = self._context_rng
-        seal(self.arms)
-        unsealed(self.arms, self.arms.start)
+        arms = self._arms
+        copy_state(self._fresh, arms, {})
+        arms.rng, arms.noise, arms.context_rng = rng, self.np_random, self._context_rng
+        arms.start()
         self._pulls = [0] * self.k
-        self._observations = iter(())
         self._next_round()
-        self._at_start = dict(vars(self.arms))
-
-    def _keep_edits(self) -> None:
-        """Let `env.arms.rate = 2` outlast a start, where the model cannot have set it itself.
-
-        That is so before the first pull, and for an argument that play does not change.
-        """
-        for name, value in vars(self.arms).items() if self._at_start and not self._pinned else ():
-            is_new = isinstance(value, int | float | str) and value is not self._at_start.get(name)
-            if is_new and (name in self._settings or not any(self._pulls)):
-                setattr(self._fresh, name, value)
 
     def _next_round(self) -> None:
-        context, self._available = unsealed(self.arms, self.arms.next_round)
+        context, self._available = self._arms.next_round()
         self._observation, self._shown_by_reset = context.astype(np.float32), False
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -206,54 +164,41 @@ class BanditEnv(gym.Env[Observation, Any]):
                 "Give means and other arguments when you make the environment."
             )
         seed = None if seed is None else checks.integer("seed", seed, 0, 2**128)
-        if self._pinned_streams:
-            problem, self.np_random, self._context_rng = self._pinned_streams
-            self._pinned_streams = ()
-            self.start_problem(problem)
-        elif not self._pinned:
+        if not self._pinned:
             super().reset(seed=seed)
-            self._noise_is_shared &= seed is None
             if seed is not None and self._rounds_differ:
                 self._context_rng = _generator(seed, _CONTEXT_STREAM)
             if self.resample:
-                self.start_problem(problem_generator(int(self._noise().integers(2**63))))
+                self.start_problem(problem_generator(int(self.np_random.integers(2**63))))
             elif seed is not None:
                 # Only when seeded: rewinding at an auto-reset would hide a jump in drifting means.
                 self.start_problem(problem_generator(self.problem_seed))
             elif self._rounds_differ and self._shown_by_reset:
-                self._keep_edits()
                 self._next_round()
-                self._at_start = dict(vars(self.arms))
         self._shown_by_reset = True
         return self._observation.copy(), self._mask_info()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if not self._is_plain:
-            return self._step_of_any_kind(self.kind.checked(action))
-        if type(action) is not int or not 0 <= action < self.k:
+        if type(action) is not int or not 0 <= action < self.k or not self._is_plain:
             action = self.kind.checked(action)
-        if (obs := next(self._observations, None)) is None:
-            obs = self._start_block()
-        self._pulls[action] += 1
-        arms = self.arms
-        reward, regret = unsealed(arms, arms.step, action) if arms._watched else arms.step(action)
-        return obs, reward, self.single_pull, False, {"regret": regret, "optimal": not regret}
-
-    def _step_of_any_kind(
-        self, action: Any
-    ) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        for arm in [action] if type(action) is int else action:
-            self._pulls[arm] += 1
-        arms = self.arms
-        reward, regret = unsealed(arms, arms.step, action) if arms._watched else arms.step(action)
-        info = {"regret": regret, "optimal": regret == 0.0} | self.kind.info(arms)
-        if self._rounds_differ:
-            self._next_round()
-        return self._observation.copy(), reward, self.single_pull, False, info | self._mask_info()
+        arms = self._arms
+        arms.noise = self._np_random  # type: ignore[assignment]  # which users may replace
+        reward, regret = arms.step(action)
+        info = {"regret": regret, "optimal": not regret}
+        if self._is_plain:
+            self._pulls[action] += 1
+        else:
+            for arm in [action] if type(action) is int else action:
+                self._pulls[arm] += 1
+            info |= self.kind.info(arms)
+            if self._rounds_differ:
+                self._next_round()
+            info |= self._mask_info()
+        return self._observation.copy(), reward, self.single_pull, False, info
 
     def render(self) -> Any:
         """Show each arm's mean, and its pulls since the problem started."""
         if self.render_mode is None:
             return None
         draw = rendering.text if self.render_mode == "ansi" else rendering.image
-        return draw(self.arm_names, self.arms.means, self._pulls)
+        return draw(self.arm_names, self._arms.means, self._pulls)

@@ -15,7 +15,6 @@ from bandit_common import checks
 from gym_bandits.envs import audit
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.contextual import LARGEST_FEATURE, ContextualArms, FeatureArms
-from gym_bandits.envs.sealing import Means
 from gym_bandits.envs.slates import SlateArms
 from gym_bandits.envs.trial import Trial
 
@@ -47,7 +46,7 @@ def build(
     arms, parameters = object.__new__(cls), inspect.signature(cls).parameters
     sizes = {name: arguments.get(name) for name in sizes_of(cls)}
     asked: dict[str, Any] = {"k": k, "means": means} | sizes
-    if means is None and not isinstance(cls.means, Means) and k in (None, np.size(cls.means)):
+    if means is None and hasattr(cls, "means") and k in (None, np.size(cls.means)):
         means = cls.means
     arms._asked = (getattr(cls, "k", None) if k is None and means is None else k, means)
     vars(arms).update({name: value for name, value in sizes.items() if value is not None})

@@ -10,13 +10,12 @@ import numpy as np
 
 from bandit_common import archive
 from gym_bandits import __version__
-from gym_bandits.engines.finished import FinishedRuns
-from gym_bandits.engines.footprint import Footprint
 from gym_bandits.engines.trackers.base import Block, Moments
+from gym_bandits.engines.workers.finished import FinishedRuns
 from gym_bandits.results.formats import setup_1_to_2
 
 _LEAST_PAUSE = 1.0  # seconds between writes
-_TOLD_DIFFERENTLY = ("rewards", "noise_std", "wrappers", "env_code")  # by another release
+_TOLD_DIFFERENTLY = ("rewards", "noise_std", "wrappers")  # by another release
 _RUNS_TO_REPEAT = 8
 _PULLS_TO_REPEAT = 200_000  # unless one run has more
 
@@ -45,9 +44,10 @@ CHECKPOINT = archive.Format("checkpoint", (_1_to_2,))
 
 
 class Checkpoint:
-    """Resumes if the set-up and the user's code are the same, and a few stored runs repeat.
+    """Resumes if the set-up is the same, and a few stored runs repeat.
 
-    Digests of code count only within a release. `notes` says what could not be resumed.
+    Digests of code play no part, since another version of Python changes them. `notes` says what
+    could not be resumed.
     """
 
     def __init__(
@@ -56,10 +56,8 @@ class Checkpoint:
         if Path(folder).is_file():
             raise NotADirectoryError(f"the checkpoint {folder} must be a folder, not a file")
         self.path, self.setup, self.everyone = Path(folder) / "checkpoint.npz", setup, everyone
-        self.agents = [
-            {"label": p.label, "agent": p.description, "code": Footprint(p.template).code()}
-            for p in (each.job.player for each in everyone)
-        ]
+        players = [each.job.player for each in everyone]
+        self.agents = [{"label": each.label, "agent": each.description} for each in players]
         self.notes: list[str] = []
         self._due = 0.0
         if self.path.exists():
@@ -73,26 +71,21 @@ class Checkpoint:
     ) -> tuple[str, list[tuple[FinishedRuns, Block, bool]]]:
         """Return the release and each agent's runs, or refuse another set-up."""
         same_release = header["release"] == __version__
-
-        def known(text: Any) -> Any:
-            return text if same_release else _without_digests(text)
-
+        unchecked = {"env_code", *(() if same_release else _TOLD_DIFFERENTLY)}
         for key, theirs in header["setup"].items():
-            if theirs != self.setup.get(key) and (same_release or key not in _TOLD_DIFFERENTLY):
-                if key == "env_code":
-                    raise _different("the code or state of the environment has changed")
+            if theirs != self.setup.get(key) and key not in unchecked:
                 raise _different(f"its {key} is {theirs!r:.200}, not {self.setup.get(key)!r:.200}")
-        labels = [[known(a["label"]) for a in each] for each in (header["agents"], self.agents)]
+        labels = [
+            [_without_digests(a["label"]) for a in each] for each in (header["agents"], self.agents)
+        ]
         if labels[0] != labels[1]:
             raise _different(f"its agents are {labels[0]!r:.200}, not {labels[1]!r:.200}")
         blocks = []
         for i, (stored, finished) in enumerate(zip(header["agents"], self.everyone, strict=True)):
             now = self.agents[i]
-            differs = known(stored["agent"]) != known(now["agent"])
+            differs = _without_digests(stored["agent"]) != _without_digests(now["agent"])
             if differs and (same_release or not finished.job.player.picked):
                 raise _different(f"its agent is {stored['agent']:.200}, not {now['agent']:.200}")
-            if same_release and stored["code"] != now["code"]:
-                raise _different(f"the code of an agent has changed ({now['label']})")
             if (per_run := arrays.get(f"per_run{i}")) is not None:
                 moments = Moments(len(per_run), arrays[f"mean{i}"], arrays[f"squares{i}"])
                 whole_runs = arrays.get(f"whole_runs{i}", np.zeros(0))
@@ -103,9 +96,10 @@ class Checkpoint:
 
     def _resume(self, finished: FinishedRuns, block: Block, release: str, picks_anew: bool) -> None:
         job, label = finished.job, finished.job.player.label
-        if (release == __version__ and job.all_ours) or _repeats(finished, block.per_run):
+        is_as_named = job.all_ours and self.setup["env_code"] is None  # so the set-up says it all
+        if (release == __version__ and is_as_named) or _repeats(finished, block.per_run):
             finished.add(block)
-        elif job.all_ours or picks_anew:
+        elif release != __version__ and (job.all_ours or picks_anew):
             self.notes.append(
                 f"{label} started afresh, since it acted differently in release {release}, which "
                 "made the checkpoint."
@@ -153,5 +147,5 @@ def _without_digests(description: str) -> str:
 def _different(cause: str) -> ValueError:
     return ValueError(
         f"this checkpoint is from a different set-up: {cause}. "
-        "Use another folder, or delete this one"
+        "Go back to that set-up to resume it, or give this experiment another folder"
     )

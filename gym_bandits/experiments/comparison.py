@@ -11,12 +11,12 @@ from bandit_common import archive, checks
 from gym_bandits.engines.contenders import Agents, labelled
 from gym_bandits.engines.environment import Environment, EnvSource
 from gym_bandits.engines.feedback import Timing
-from gym_bandits.engines.finished import FinishedRuns
 from gym_bandits.engines.gym_problem import Env, first_action, steps_of_a_run
-from gym_bandits.engines.scheduling import Scheduler
 from gym_bandits.engines.streams import PROBLEM, generator
 from gym_bandits.engines.testbed import EnvTestbed
 from gym_bandits.engines.trackers.regret import RegretTracker, point_ends
+from gym_bandits.engines.workers.finished import FinishedRuns
+from gym_bandits.engines.workers.scheduling import Scheduler
 from gym_bandits.envs.kinds.pulls import Pulls
 from gym_bandits.experiments.running import DefaultRuns, identity, libraries, play_all
 from gym_bandits.results.result import AgentResult, Result, Trajectory
@@ -119,7 +119,7 @@ def compare(
     )
     kept_steps = len(entries) * testbed.keep_runs * testbed.steps
     checks.integer("agents × keep_runs × steps", kept_steps, 0, MAX_KEPT_STEPS)
-    how_many = DefaultRuns(DEFAULT_RUNS, testbed.steps) if runs is None else runs
+    how_many = DefaultRuns(DEFAULT_RUNS) if runs is None else runs
     finished, setup, notes, failures = play_all(
         testbed, entries, how_many, engine, scheduler, checkpoint
     )

@@ -13,15 +13,15 @@ from bandit_common.errors import BadArgumentError
 from gym_bandits.engines.contenders import Agents, labelled
 from gym_bandits.engines.environment import Environment, EnvSource
 from gym_bandits.engines.feedback import Timing
-from gym_bandits.engines.finished import FinishedRuns
 from gym_bandits.engines.gym_problem import Env
-from gym_bandits.engines.scheduling import Scheduler
 from gym_bandits.engines.testbed import EnvTestbed
 from gym_bandits.engines.trackers.identification import (
     BudgetTracker,
     ConfidenceTracker,
     StoppingRule,
 )
+from gym_bandits.engines.workers.finished import FinishedRuns
+from gym_bandits.engines.workers.scheduling import Scheduler
 from gym_bandits.envs.models.gaussian import GaussianArms
 from gym_bandits.envs.models.recorded import RecordedArms
 from gym_bandits.experiments.running import DefaultRuns, identity, libraries, play_all
@@ -187,7 +187,7 @@ def identify(
             steps = checks.integer("max_steps", max_steps, 1, checks.MAX_STEPS)
     environment = Environment(env, env_kwargs, drawn=True)
     testbed = IdentificationTestbed(environment, steps, seed, delta, epsilon, threshold)
-    how_many = DefaultRuns(DEFAULT_RUNS, testbed.usual_steps) if runs is None else runs
+    how_many = DefaultRuns(DEFAULT_RUNS) if runs is None else runs
     finished, setup, notes, failures = play_all(
         testbed, entries, how_many, engine, scheduler, checkpoint
     )

@@ -11,7 +11,7 @@ from gym_bandits.engines.contenders import check_kind, contender, label_of
 from gym_bandits.engines.environment import Environment
 from gym_bandits.engines.feedback import Immediate, Late, Timing
 from gym_bandits.engines.gym_problem import Env, GymProblem, check_rewards, kind_of, steps_of_a_run
-from gym_bandits.engines.progress import new_progress
+from gym_bandits.engines.loop import new_progress
 from gym_bandits.engines.seat import run_agent
 from gym_bandits.engines.streams import DELAY, generator, run_seeds
 from gym_bandits.engines.trackers.regret import RegretTracker

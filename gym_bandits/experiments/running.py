@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from bandit_common import archive, checks
 from gym_bandits import __version__
 from gym_bandits.engines.contenders import contender
-from gym_bandits.engines.finished import FinishedRuns
 from gym_bandits.engines.gym_problem import check_rewards
-from gym_bandits.engines.jobs import ENGINES, Job
 from gym_bandits.engines.players import Player
-from gym_bandits.engines.scheduling import Scheduler
 from gym_bandits.engines.testbed import EnvTestbed
+from gym_bandits.engines.workers.finished import FinishedRuns
+from gym_bandits.engines.workers.jobs import ENGINES, Job
+from gym_bandits.engines.workers.scheduling import Scheduler
 from gym_bandits.envs import audit
 from gym_bandits.experiments.checkpoint import Checkpoint
 
@@ -27,7 +27,6 @@ _DEFAULT_PULLS = 200_000_000  # for each agent
 
 class DefaultRuns(NamedTuple):
     most: int
-    usual_steps: int  # in one run
 
 
 class Played(NamedTuple):
@@ -64,14 +63,14 @@ def play_all(
     players = surviving({k: partial(contender, k, entry, testbed) for k, entry in entries.items()})
     notes = testbed.environment.notes()
     if isinstance(runs, DefaultRuns):
-        runs = _default_runs(runs, list(players.values()), notes)
+        runs = _default_runs(runs, testbed.usual_steps, list(players.values()), notes)
     checks.integer("agents × runs", len(entries) * runs, 1, MAX_CELLS)
     checks.integer("agents × runs × steps", len(entries) * runs * testbed.steps, 1, MAX_PULLS)
     setup = testbed.record() | {"runs": runs}
     for player in players.values():
         notes += player.notes(testbed.kind)
 
-    jobs = surviving({k: partial(Job, testbed, player, engine) for k, player in players.items()})
+    jobs = surviving({k: partial(Job, testbed, each, engine, runs) for k, each in players.items()})
     everyone = [FinishedRuns(job, runs) for job in jobs.values()]
     if checkpoint is None:
         scheduler.finish(everyone)
@@ -92,11 +91,11 @@ def play_all(
     return Played(finished, setup, notes, {k: failures[k] for k in entries if k in failures})
 
 
-def _default_runs(default: DefaultRuns, players: list[Player], notes: list[str]) -> int:
+def _default_runs(default: DefaultRuns, steps: int, players: list[Player], notes: list[str]) -> int:
     if any(player.cost > 1 for player in players):
         runs, reason = FEWEST_DEFAULT_RUNS, "a learner may take seconds for each"
     else:
-        runs = min(default.most, max(FEWEST_DEFAULT_RUNS, _DEFAULT_PULLS // default.usual_steps))
+        runs = min(default.most, max(FEWEST_DEFAULT_RUNS, _DEFAULT_PULLS // steps))
         reason = "each is so long"
     if runs < default.most:
         notes.append(

@@ -9,8 +9,8 @@ from bandit_common import checks
 from gym_bandits.engines.contenders import Agents, contender, labelled
 from gym_bandits.engines.environment import EnvSource
 from gym_bandits.engines.gym_problem import check_rewards
+from gym_bandits.engines.loop import new_progress
 from gym_bandits.engines.players import AgentPlayer, Player
-from gym_bandits.engines.progress import new_progress
 from gym_bandits.engines.seat import run_agent
 from gym_bandits.engines.streams import AGENT, DELAY, generator
 from gym_bandits.engines.trackers.base import Tracker

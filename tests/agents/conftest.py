@@ -1,6 +1,6 @@
 import pytest
 
-from bandit_agents import conformance, practice
+from bandit_agents import conformance
 from bandit_agents.core import chances
 
 
@@ -8,7 +8,6 @@ from bandit_agents.core import chances
 def short_checks(monkeypatch):
     """Have `check_agent` play 20 steps for each rule."""
     monkeypatch.setattr(conformance, "STEPS", 20)
-    monkeypatch.setattr(practice, "STEPS", 20)
 
 
 @pytest.fixture

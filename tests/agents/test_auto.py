@@ -12,7 +12,7 @@ from scipy import optimize, stats
 from support import BERNOULLI, DRIFTING, GAUSSIAN, SWITCHING
 
 from bandit_agents import AdaptiveUCB, Agent, StudentThompson, TrackingUCB, auto, make_agent
-from bandit_agents.stationary.adaptive_ucb import wilson_bound
+from bandit_agents.auto.adaptive_ucb import wilson_bound
 from gym_bandits import compare, env_from_data
 
 BATCHED = {"feedback_every": 1_000, "runs": 30}

@@ -204,12 +204,15 @@ def test_a_random_start_is_no_edit_unless_it_is_changed():
 
 
 @pytest.mark.parametrize("name", CLASSES)
-def test_an_agent_that_has_only_played_is_a_template(name):
+def test_an_agent_that_has_played_is_no_template_but_its_clone_is(name):
     new, learned, waiting = (build(name) for _ in range(3))
     play(learned, 9)
     waiting.predict(np.ones((3, 2)))
     new.save("agent.npz")
-    for agent in (new, learned, waiting, Agent.load("agent.npz")):
+    for agent in (learned, waiting):
+        with pytest.raises(ValueError, match=r"already played.*agent\.clone\(\)"):
+            Template(agent)
+    for agent in (new, learned.clone(), waiting.clone(), Agent.load("agent.npz")):
         assert Template(agent).changes == {}
 
 
@@ -219,7 +222,7 @@ def test_edits_that_a_copy_cannot_keep_are_refused():
     tied.rule = lambda: tied.t
     play(played, 5)
     played.bonus[2] = 9
-    causes = {"index was set": replaced, "rule was set": tied, "bonus": played}
+    causes = {"index was set": replaced, "rule was set": tied, "clone": played}
     for cause, agent in causes.items():
         with pytest.raises(ValueError, match=cause):
             pulls(agent)
@@ -291,7 +294,7 @@ def test_a_parameter_that_is_learned_late_starts_afresh():
             self.epsilon *= self.t < 300
 
     play(agent := Late(3, epsilon=0.9), 300)
-    assert agent.epsilon == 0 and pulls(agent) == pulls(EpsilonGreedy(3, epsilon=0.9))
+    assert agent.epsilon == 0 and pulls(agent.clone()) == pulls(EpsilonGreedy(3, epsilon=0.9))
 
 
 def test_a_clone_and_a_comparison_leave_an_argument_alone():
@@ -304,9 +307,9 @@ def test_a_clone_and_a_comparison_leave_an_argument_alone():
             self.tools.size += 1
             self.uses += 1
 
-    play(agent := Uses(3, Tools()), 2)
+    pulls(agent := Uses(3, Tools()))
+    play(agent, 2)
     play(agent.clone(), 5)
-    pulls(agent)
     assert agent.tools.size == 3
 
 

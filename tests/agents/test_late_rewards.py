@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import BERNOULLI, SAMPLES, assert_mean
 
 from bandit_agents import Agent, Exp3, GradientBandit, make_agent
-from bandit_agents.core import sampling
+from bandit_agents.core import weighting
 from gym_bandits import compare
 
 SPECS = {"exp3": "gains", "tsallis-inf": "losses", "gradient:baseline=false": "preferences"}
@@ -55,8 +55,8 @@ def test_out_of_order_each_arm_pays_its_oldest_pull(spec):
 
 @every_rule
 def test_a_pull_older_than_the_memory_needs_its_chance(spec, monkeypatch):
-    monkeypatch.setattr(sampling, "MAX_PULLS", 32)
-    monkeypatch.setattr(sampling, "MAX_PULLS_FOR_ALL_ARMS", 32)
+    monkeypatch.setattr(weighting, "MAX_PULLS", 32)
+    monkeypatch.setattr(weighting, "MAX_PULLS_FOR_ALL_ARMS", 32)
     agent = make_agent(spec, 50, 0)
     arm, reward, p = pulled(agent)
     for _ in range(32):

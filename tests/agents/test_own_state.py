@@ -14,7 +14,7 @@ from every_kind import play
 
 from bandit_agents import Agent, check_agent
 from bandit_agents.core.comparing import same
-from gym_bandits.engines import user_code
+from gym_bandits.engines.user_code import loading
 
 pytestmark = pytest.mark.usefixtures("short_checks")
 
@@ -151,7 +151,7 @@ class Outer(Agent):
 @pytest.mark.parametrize("is_local", [False, True])
 def test_classes_from_a_file_that_is_run_anew_or_from_a_function(is_local):
     def cls():
-        found = user_code.load_agent("mine.py:make" if is_local else "mine.py")[0]
+        found = loading.load_agent("mine.py:make" if is_local else "mine.py")[0]
         return found() if is_local else found
 
     Path("mine.py").write_text(SOURCE)

@@ -9,6 +9,7 @@ from every_kind import build, context, every_agent, play
 from pytest import approx
 
 from bandit_agents import Agent, EpsilonGreedy, GaussianThompson, Greedy, make_agent
+from bandit_agents.core import chances as sampling
 from bandit_agents.core.comparing import differences
 
 
@@ -23,7 +24,7 @@ def test_probabilities_are_the_shares_of_next_actions(name, few_samples):
     assert agent.rng.bit_generator.state == before.rng.bit_generator.state
     seen, rng = np.zeros_like(stated), np.random.default_rng(1)
     for _ in range(100):
-        seen[agent._copy_for_sampling(rng).act(*x)] += 1 / 100
+        seen[sampling._copy(agent, rng).act(*x)] += 1 / 100
     between = (seen + stated) / 2
     error = np.sqrt(np.abs(between * (1 - between)) * (1 / 100 + 1 / 300))
     assert stated.sum() == approx(1) and (np.abs(stated - seen) <= 4 * error + 1e-9).all()

@@ -29,7 +29,9 @@ from bandit_agents import (
     argmax,
     core,
 )
+from bandit_agents.core import chances as sampling
 from bandit_agents.core.comparing import differences
+from bandit_agents.core.horizon import steps_left
 from bandit_agents.names import AGENTS, make_agent, parameters_of
 from gym_bandits import compare
 
@@ -78,9 +80,7 @@ def test_masked_chances_are_those_of_act(name, few_samples):
     assert chances[1] == 0 and chances.sum() == approx(1) and not differences(agent, twin)
     actions = []
     for seed in range(100):
-        actions.append(
-            agent._copy_for_sampling(np.random.default_rng(seed)).act(*x, available=mask)
-        )
+        actions.append(sampling._copy(agent, np.random.default_rng(seed)).act(*x, available=mask))
     assert_shares(actions, chances)
 
 
@@ -281,7 +281,7 @@ def test_a_contextual_log_needs_its_contexts():
 
 def test_logged_rows_use_up_no_horizon():
     agent = MOSS(2, horizon=100).fit([0] * 999 + [1], [1.0] * 1000)
-    assert agent.steps_left() == 100
+    assert steps_left(agent.horizon, agent.t, agent._logged) == 100
     assert agent.index(1) == approx(1 + 2 * math.sqrt(math.log(1100 / 2)))
 
 

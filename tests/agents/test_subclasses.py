@@ -123,7 +123,7 @@ def test_an_argument_is_a_parameter_however_the_class_is_written(cls):
     for again in (cls.load("agent.npz"), pickle.loads(pickle.dumps(agent)), agent.clone(), agent):
         again.reset(seed=0)
         assert play(again, 30) == expected
-    assert pulls(agent) == pulls(Bonus(3, c=9.0)) != pulls(cls)
+    assert pulls(agent.clone()) == pulls(Bonus(3, c=9.0)) != pulls(cls)
 
 
 def test_a_dataclass_keeps_its_defaults_and_compiles():
@@ -203,7 +203,9 @@ class Everyday(UCB1):
 def test_a_subclass_may_have_everyday_names_and_copy_itself():
     agent = copy.deepcopy(Everyday(3, seed=0))
     assert agent.action_probabilities(available=[1, 1, 0]) == approx([0.5, 0.5, 0])
-    assert play(agent, 50) == play(UCB1(3, seed=0), 50) and pulls(agent) == pulls(UCB1(3))
+    assert play(agent, 50) == play(UCB1(3, seed=0), 50) and pulls(Agent.clone(agent)) == pulls(
+        UCB1(3)
+    )
     agent.rank = 5
     agent.reset()
     assert agent.rank == agent.scores == 5

@@ -14,8 +14,8 @@ from support import BERNOULLI, DUELLING, GAUSSIAN, assert_same_numbers
 from bandit_agents import UCB1
 from gym_bandits import compare, identify, load, scan
 from gym_bandits.cli import main
-from gym_bandits.engines import cluster
-from gym_bandits.engines.cluster import dask_client
+from gym_bandits.engines.workers import cluster
+from gym_bandits.engines.workers.cluster import dask_client
 
 
 def local(workers):

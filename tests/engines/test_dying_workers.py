@@ -10,7 +10,7 @@ from support import GAUSSIAN, assert_same_numbers
 
 from bandit_agents import UCB1
 from gym_bandits import compare
-from gym_bandits.engines import scheduling
+from gym_bandits.engines.workers import scheduling
 
 SMALL = {"runs": 4, "steps": 20, "engine": "python", "workers": 2}
 

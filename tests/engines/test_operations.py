@@ -14,7 +14,7 @@ from gym_bandits.engines.compiled import TOLERANCE, kernel, self_test, sfc64, wa
 from gym_bandits.engines.compiled.following import Code
 from gym_bandits.engines.compiled.operations import sampling
 from gym_bandits.engines.compiled.refusing import Refusal, explained
-from gym_bandits.engines.progress import new_progress
+from gym_bandits.engines.loop import new_progress
 
 ARGUMENTS = "x, y, i, j, v, w, n, A, B, T"
 PROGRESS = new_progress()

@@ -14,7 +14,7 @@ from support import GAUSSIAN, assert_same_numbers
 
 from bandit_agents import Agent, argmax
 from gym_bandits import Learner, compare, play, replay
-from gym_bandits.engines import scheduling
+from gym_bandits.engines.workers import scheduling
 
 FIXED = {"env_kwargs": {"means": [0.0, 0.5, 1.0]}, "runs": 6, "steps": 60}
 

@@ -240,7 +240,7 @@ def test_means_that_move_only_late_are_reported_as_changing():
         identify(LateByMethod, ["greedy"], budget=300, **options)
 
 
-def test_a_start_rewinds_state_and_keeps_an_edited_setting():
+def test_a_start_rewinds_state():
     class Remembering(Poisson):
         def __init__(self, bonus=0):
             self.bonus, self.t, self.log = bonus, 0, []
@@ -249,13 +249,31 @@ def test_a_start_rewinds_state_and_keeps_an_edited_setting():
             self.t, self.made_later = self.t + 1, True
             self.log.append(self.bonus)
 
-    env = started(Remembering)
+    env = started(Remembering, bonus=2)
     paid(env)
-    env.arms.bonus = 2
     fresh = env.fresh_arms()
     env.reset(seed=0)
     for arms in (env.arms, fresh):
         assert (arms.bonus, arms.t, arms.log, hasattr(arms, "made_later")) == (2, 0, [], False)
+
+
+def test_the_model_is_seen_live_and_cannot_be_edited():
+    class Counting(Poisson):
+        def __init__(self):
+            self.t, self.table = 0, np.zeros(2)
+
+        def advance(self):
+            self.t += 1
+
+    env = started(Counting)
+    arms = env.arms
+    env.step(0)
+    assert isinstance(arms, Counting) and arms.t == 1
+    edits = (lambda: setattr(arms, "t", 9), arms.advance, lambda: arms.table.fill(9))
+    for edit in edits:
+        with pytest.raises(ValueError, match="read-only"):
+            edit()
+    assert (arms.t, arms.table.tolist()) == (1, [0, 0])
 
 
 @pytest.mark.parametrize("name", ["step", "noise", "rng", "start", "next_round"])

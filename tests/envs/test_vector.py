@@ -217,11 +217,10 @@ def test_copies_that_are_handed_out_can_be_changed(env_id, kwargs, caplog):
     play_both(ours, sync, 2, seed=1)
 
 
-def test_an_edit_of_a_model_counts():
-    ours, sync = pair(GAUSSIAN, engine="compiled")
-    for envs in (ours, sync):
-        envs.get_attr("arms")[1].noise_std = 0.0
-    assert play_both(ours, sync, 2, seed=0)[-1][1][1] in ours.means[1]
+def test_an_edit_of_a_model_is_refused():
+    for envs in pair(GAUSSIAN, engine="compiled"):
+        with pytest.raises(ValueError, match="make the environment with noise_std="):
+            envs.get_attr("arms")[1].noise_std = 0.0
 
 
 WRAPPERS = gym.wrappers.vector

@@ -4,7 +4,7 @@ import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.core.sampling import Weighting
+from bandit_agents.core.weighting import Weighting
 from bandit_agents.numerics.selection import Floats, softmax
 from bandit_common import checks
 
@@ -31,10 +31,11 @@ class Exp3(Weighting):
         self.gamma = gamma
         self.gains = np.zeros(self.k)
 
-    def _fill_chances(self, x: None, p: Floats) -> None:
-        softmax(self.gains, self.k / self.gamma, p)
+    def arm_chances(self) -> Floats:
+        p = softmax(self.gains, self.k / self.gamma, self._room_for_chances)
         for arm in range(self.k):
             p[arm] = (1 - self.gamma) * p[arm] + self.gamma / self.k
+        return p
 
     def update(self, action: int, reward: float) -> None:
         self.gains[action] += reward / self._chance

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
-from bandit_agents.core.sampling import Weighting
+from bandit_agents.core.weighting import Weighting
 from bandit_agents.numerics.selection import Floats
 
 
@@ -27,8 +27,8 @@ class TsallisINF(Weighting):
         super().__init__(k, seed)
         self.losses = np.zeros(self.k)
 
-    def _fill_chances(self, x: None, chances: Floats) -> None:
-        scale = math.sqrt(self.t + 1)  # 2/η
+    def arm_chances(self) -> Floats:
+        chances, scale = self._room_for_chances, math.sqrt(self.t + 1)  # the scale is 2/η
         least = math.inf
         for arm in range(self.k):
             least = min(least, self.losses[arm])
@@ -44,6 +44,7 @@ class TsallisINF(Weighting):
             if total - 1 < 1e-10:
                 break
             offset += (total - 1) / slope
+        return chances
 
     def update(self, action: int, reward: float) -> None:
         self.losses[action] += (1 - reward) / max(self._chance, 1e-15)

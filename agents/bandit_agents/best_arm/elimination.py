@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from bandit_agents.best_arm.round_robin import RoundRobin
 from bandit_agents.core.base import Seed
-from bandit_agents.core.horizon import Planning
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
@@ -30,7 +29,7 @@ def _rank(arms: NDArray[np.int64], scores: Floats) -> None:
             arms[place] = arm
 
 
-class Elimination(RoundRobin, Planning):
+class Elimination(RoundRobin):
     """The remaining arms take turns until each has its rewards for the round, and at least one.
 
     The last round also takes what rounding has left of the budget. Only a remaining arm is
@@ -45,7 +44,6 @@ class Elimination(RoundRobin, Planning):
         self.horizon = horizon
         self._round_counts = np.zeros(self.k, dtype=np.int64)
         self._round_sums = np.zeros(self.k)
-        self._room_for_scores = np.zeros(self.k)
 
     def needs_more(self, arm: int) -> bool:
         """Return whether the arm lacks rewards for this round."""
@@ -61,13 +59,13 @@ class Elimination(RoundRobin, Planning):
     def update(self, action: int, reward: float) -> None:
         self._round_counts[action] += 1
         self._round_sums[action] += reward
-        if self.steps_played() > self.horizon:
+        if self.t - self._logged > self.horizon:
             self.remaining = self.k
         elif self._round_is_over():
             self._drop_the_worst()
 
     def _round_is_over(self) -> bool:
-        if self.remaining == 1 or (self.remaining == 2 and self.steps_played() < self.horizon):
+        if self.remaining == 1 or (self.remaining == 2 and self.t - self._logged < self.horizon):
             return False
         for place in range(self.remaining - 1, -1, -1):  # the last in turn is the last to finish
             if self.needs_more(int(self._order[place])):

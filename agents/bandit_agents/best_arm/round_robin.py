@@ -51,7 +51,7 @@ class RoundRobin(Agent):
             order[place], order[other] = order[other], order[place]
 
     @shortcut_for("choose", "act")
-    def _arm_chances(self, x: Any) -> Floats | None:
+    def _exact_chances(self, x: Any) -> Floats | None:
         """After the first turn nothing is left to chance, and one sample tells."""
         arms = self._order[: self.remaining]
         arms = arms[self.available[arms]]

@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.core.base import UNIT_INTERVAL, Seed
-from bandit_agents.core.choosing import Scoring
+from bandit_agents.core.base import UNIT_INTERVAL, Agent, Seed
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats
 
 
-class Sampler(Scoring):
+class Sampler(Agent):
     """Splits the pulls evenly until each available arm has paid once.
 
     `rewards` is "gaussian", or else "bernoulli" or "bounded" for rewards from 0 to 1. Any arm

@@ -7,5 +7,4 @@ AGENTS = {
     "discounted-thompson": "discounted:DiscountedThompson",
     "glr-kl-ucb": "glr_kl_ucb:GLRKLUCB",
     "kalman": "kalman:Kalman",
-    "tracking-ucb": "tracking:TrackingUCB",
 }

@@ -55,7 +55,7 @@ class DiscountedUCB(Discounted):
 
     def index(self, arm: int) -> float:
         n = float(self.weights[arm])
-        return float(upper_confidence_bound(self.mean(arm), n, self.total_weight, self.c))
+        return upper_confidence_bound(self.mean(arm), n, self.total_weight, self.c)
 
 
 class DiscountedThompson(Discounted):
@@ -76,6 +76,6 @@ class DiscountedThompson(Discounted):
         return float(self.rng.beta(*beta_posterior(self.sums[arm], self.weights[arm])))
 
     @shortcut_for("index", "choose", "act")
-    def _arm_chances(self, x: Any) -> Floats:
+    def _exact_chances(self, x: Any) -> Floats:
         posteriors = beta_posterior(self.sums, self.weights)
         return among(self.available, chance_of_highest_beta, *posteriors)

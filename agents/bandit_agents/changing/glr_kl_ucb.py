@@ -6,8 +6,8 @@ import numpy as np
 
 from bandit_agents.changing.forgetting import Forgetful
 from bandit_agents.core.base import Seed
-from bandit_agents.core.horizon import Planning
-from bandit_agents.core.index import KLIndexAgent
+from bandit_agents.core.horizon import horizon_parameter, planned_steps
+from bandit_agents.core.lazy_index import LazyIndexAgent
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.divergence import kl
 from bandit_agents.numerics.selection import random_below
@@ -15,7 +15,7 @@ from bandit_agents.numerics.selection import random_below
 _HULL_POINTS = 32  # the hull of a random walk of n steps has about ln n corners on each side
 
 
-class GLRKLUCB(Forgetful, KLIndexAgent, Planning):
+class GLRKLUCB(Forgetful, LazyIndexAgent):
     """KL-UCB that starts afresh when a likelihood-ratio test finds that an arm has changed.
 
     The test fires when, for some split s of the arm's n rewards,
@@ -33,6 +33,7 @@ class GLRKLUCB(Forgetful, KLIndexAgent, Planning):
     2
     """
 
+    horizon = horizon_parameter()
     exploration = Parameter(at_least=0)
 
     def __init__(self, k: int, horizon: int, exploration: float = 1.0, seed: Seed = None) -> None:
@@ -53,7 +54,7 @@ class GLRKLUCB(Forgetful, KLIndexAgent, Planning):
 
     def update(self, action: int, reward: float) -> None:
         self.remember(action, reward)
-        n, horizon = float(self.weights[action]), self.planned_steps()
+        n, horizon = float(self.weights[action]), planned_steps(self.horizon, self.t, self._logged)
         evidence = max(self._best_split(action, 0), self._best_split(action, 1))
         if evidence > 1.5 * math.log(n) + 0.5 * math.log(horizon):
             self.episodes += 1

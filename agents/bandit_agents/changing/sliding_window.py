@@ -6,35 +6,26 @@ import numpy as np
 
 from bandit_agents.changing.forgetting import Forgetful
 from bandit_agents.core.base import Seed
-from bandit_agents.core.index import KLIndexAgent
+from bandit_agents.core.lazy_index import LazyIndexAgent
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.stationary.ucb import upper_confidence_bound
 
 MAX_WINDOW = 10_000_000
 
 
-class SlidingWindow(Forgetful):
-    """Remembers the last `window` rewards, from whichever arms they came."""
-
-    window = Parameter(int, at_least=1, at_most=MAX_WINDOW, shapes_start=True)
-
-    def __init__(self, k: int, window: int = 500, seed: Seed = None) -> None:
-        super().__init__(k, seed)
-        self.window = window
-        self._arms = np.zeros(self.window, dtype=np.int64)
-        self._rewards = np.zeros(self.window)
-
-    def update(self, action: int, reward: float) -> None:
-        slot = self._rewards_seen() % self.window
-        if self._rewards_seen() > self.window:
-            oldest = self._arms[slot]
-            self.weights[oldest] -= 1
-            self.sums[oldest] -= self._rewards[slot]
-        self._arms[slot], self._rewards[slot] = action, reward
-        self.remember(action, reward)
+def _slide(agent: "SlidingWindowUCB | SlidingWindowKLUCB", action: int, reward: float) -> None:
+    """Remember the last `window` rewards, from whichever arms they came."""
+    seen = agent.t + agent._extra_rewards
+    slot = seen % agent.window
+    if seen > agent.window:
+        oldest = agent._arms[slot]
+        agent.weights[oldest] -= 1
+        agent.sums[oldest] -= agent._rewards[slot]
+    agent._arms[slot], agent._rewards[slot] = action, reward
+    agent.remember(action, reward)
 
 
-class SlidingWindowUCB(SlidingWindow):
+class SlidingWindowUCB(Forgetful):
     """UCB on the latest rewards only.
 
     Index = mean + c·√(ln min(t, window) / n), with mean and n taken from the window.
@@ -46,18 +37,23 @@ class SlidingWindowUCB(SlidingWindow):
     inf
     """
 
+    window = Parameter(int, at_least=1, at_most=MAX_WINDOW, shapes_start=True)
     c = Parameter(at_least=0)
 
     def __init__(self, k: int, window: int = 500, c: float = 0.5, seed: Seed = None) -> None:
-        super().__init__(k, window, seed)
-        self.c = c
+        super().__init__(k, seed)
+        self.window, self.c = window, c
+        self._arms, self._rewards = np.zeros(self.window, dtype=np.int64), np.zeros(self.window)
+
+    def update(self, action: int, reward: float) -> None:
+        _slide(self, action, reward)
 
     def index(self, arm: int) -> float:
         n, t = float(self.weights[arm]), min(self.t, self.window)
-        return float(upper_confidence_bound(self.mean(arm), n, t, self.c))
+        return upper_confidence_bound(self.mean(arm), n, t, self.c)
 
 
-class SlidingWindowKLUCB(SlidingWindow, KLIndexAgent):
+class SlidingWindowKLUCB(Forgetful, LazyIndexAgent):
     """KL-UCB on the latest rewards only.
 
     Index = max{q : n·kl(mean, q) ≤ ln min(t, window)}, over the window.
@@ -68,6 +64,16 @@ class SlidingWindowKLUCB(SlidingWindow, KLIndexAgent):
     >>> round(agent.index(0), 4)  # 1 − 1/√2
     0.2929
     """
+
+    window = Parameter(int, at_least=1, at_most=MAX_WINDOW, shapes_start=True)
+
+    def __init__(self, k: int, window: int = 500, seed: Seed = None) -> None:
+        super().__init__(k, seed)
+        self.window = window
+        self._arms, self._rewards = np.zeros(self.window, dtype=np.int64), np.zeros(self.window)
+
+    def update(self, action: int, reward: float) -> None:
+        _slide(self, action, reward)
 
     def mean_and_radius(self, arm: int) -> tuple[float, float]:
         n = float(self.weights[arm])

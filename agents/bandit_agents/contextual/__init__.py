@@ -6,5 +6,4 @@ AGENTS = {
     "linear-epsilon-greedy": "linear:LinearEpsilonGreedy",
     "logistic-ucb": "logistic:LogisticUCB",
     "logistic-thompson": "logistic:LogisticThompson",
-    "adaptive-linucb": "adaptive:AdaptiveLinUCB",
 }

@@ -8,7 +8,7 @@ import numpy as np
 
 from bandit_agents.contextual.ridge import RidgeAgent
 from bandit_agents.core.base import Seed
-from bandit_agents.core.choosing import Dithering
+from bandit_agents.core.dithering import Dithering
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics import regression
@@ -87,15 +87,17 @@ class LinearThompson(RidgeAgent):
         return draws
 
     @shortcut_for("choose", "act")
-    def _arm_chances(self, x: Any) -> Floats:
+    def _exact_chances(self, x: Any) -> Floats:
         if x.ndim == 2:
             fitted = self._fit[:, :, 0], self.alpha * np.sqrt(self._scales[:, 0])
-            return among(self.available, partial(share_of_highest, *fitted), self._features(x))
+            return among(
+                self.available, partial(share_of_highest, *fitted), self._features_by_row(x)
+            )
         means, variances = self._beliefs(x)
         return among(self.available, chance_of_highest, means, self.alpha * np.sqrt(variances))
 
 
-class LinearEpsilonGreedy(RidgeAgent, Dithering):
+class LinearEpsilonGreedy(Dithering, RidgeAgent):
     """Pull a random arm with probability ε, and otherwise the highest linear prediction."""
 
     def __init__(
@@ -110,6 +112,3 @@ class LinearEpsilonGreedy(RidgeAgent, Dithering):
     ) -> None:
         super().__init__(k, d, ridge, intercept, discount, seed)
         self.epsilon = epsilon
-
-    def _arm_scores(self, x: Floats) -> Floats:
-        return self._beliefs(x)[0]

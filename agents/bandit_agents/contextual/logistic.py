@@ -1,11 +1,13 @@
-"""A logistic regression, with a Laplace posterior N(θ̂, A⁻¹) that is updated online."""
+"""A logistic regression, with a Laplace posterior N(θ̂, A⁻¹) that is updated online.
+
+After each reward, θ̂ moves to the posterior's mode, and A gains σ′(θ̂·x)·xxᵀ.
+"""
 
 import math
 
 import numpy as np
 
 from bandit_agents.contextual.linear import LinearThompson, LinUCB
-from bandit_agents.contextual.ridge import RidgeAgent
 from bandit_agents.core.base import UNIT_INTERVAL
 from bandit_agents.numerics.selection import Floats
 
@@ -32,28 +34,33 @@ def laplace_step(mean: float, variance: float, reward: float) -> tuple[float, fl
         logit += step
 
 
-class LogisticAgent(RidgeAgent):
-    """After each reward, θ̂ moves to the posterior's mode, and A gains σ′(θ̂·x)·xxᵀ."""
-
-    reward_range = UNIT_INTERVAL
-
-    def _weight_and_error(self, mean: float, variance: float, reward: float) -> tuple[float, float]:
-        return laplace_step(mean, variance, reward)
-
-    def estimates(self, obs: object = None) -> Floats:
-        """Return each arm's predicted chance of paying in the context `obs`."""
-        return np.array([sigmoid(logit) for logit in super().estimates(obs)])
+def _chances(logits: Floats) -> Floats:
+    return np.array([sigmoid(logit) for logit in logits])
 
 
-class LogisticUCB(LogisticAgent, LinUCB):
+class LogisticUCB(LinUCB):
     """Pull the arm with the highest logit plus α times its uncertainty, for rewards in [0, 1].
 
     The score is θ̂·x + α·√(xᵀA⁻¹x), under the Laplace posterior of a logistic regression.
     """
 
+    reward_range = UNIT_INTERVAL
+    _weight_and_error = staticmethod(laplace_step)
 
-class LogisticThompson(LogisticAgent, LinearThompson):
+    def estimates(self, obs: object = None) -> Floats:
+        """Return each arm's predicted chance of paying in the context `obs`."""
+        return _chances(super().estimates(obs))
+
+
+class LogisticThompson(LinearThompson):
     """Draw a logistic model for each arm and pull the best of them, for rewards in [0, 1].
 
     The draw is θ ~ N(θ̂, α²A⁻¹), the Laplace posterior of a logistic regression when α = 1.
     """
+
+    reward_range = UNIT_INTERVAL
+    _weight_and_error = staticmethod(laplace_step)
+
+    def estimates(self, obs: object = None) -> Floats:
+        """Return each arm's predicted chance of paying in the context `obs`."""
+        return _chances(super().estimates(obs))

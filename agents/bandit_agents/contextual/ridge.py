@@ -4,36 +4,34 @@ from typing import Any, Self
 
 import numpy as np
 
-from bandit_agents.core import inputs
 from bandit_agents.core.base import Seed
-from bandit_agents.core.choosing import Scoring
 from bandit_agents.core.contextual import ContextualAgent
 from bandit_agents.core.parameters import Parameter
+from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.core.turns import in_turn
 from bandit_agents.numerics import fading, regression
-from bandit_agents.numerics.selection import Floats
+from bandit_agents.numerics.selection import (
+    Floats,
+    Ints,
+    argmax_probabilities,
+    top_arms,
+)
 from bandit_common import checks
-from bandit_common.compiling import compiled_as
+from bandit_common.arrays import copy_into
+from bandit_common.compiling import compiled_as, python_only
 from bandit_common.errors import BadArgumentError
 
 MAX_SIZE = 50_000_000  # models·d², at 16 bytes each
 
 
-def _features(self: Any, x: Floats) -> Floats:
-    features: Floats = self._room_for_x
-    for i in range(self.d):
-        features[i] = x[i]
-    return features
-
-
-def _beliefs_by_row(self: Any, rows: Floats) -> tuple[Floats, Floats]:
+def _beliefs_by_row(self: "RidgeAgent", rows: Floats) -> tuple[Floats, Floats]:
     room = self._room_for_all
     for arm in range(len(rows)):
         room[0, arm], room[1, arm], _ = self._predict(0, self._features(rows[arm]))
     return room[0], room[1]
 
 
-class RidgeAgent(Scoring, ContextualAgent):
+class RidgeAgent(ContextualAgent):
     """Keeps A = ridge·I + Σ xxᵀ and θ̂ = A⁻¹·Σ reward·x.
 
     On contexts of d numbers, each arm has its own. Where each arm has a row of d features, one
@@ -45,7 +43,6 @@ class RidgeAgent(Scoring, ContextualAgent):
     intercept = Parameter(bool, shapes_start=True)
     discount = Parameter(at_least=checks.SMALLEST, at_most=1, shapes_start=True)
     # Only compiled code uses these.
-    _room_for_x: Any = None
     _room_for_one: Any = None
     _room_for_all: Any = None
     _room_for_sums: Any = None
@@ -56,6 +53,7 @@ class RidgeAgent(Scoring, ContextualAgent):
         super().__init__(k, d, seed)
         self.ridge, self.intercept, self.discount = ridge, intercept, discount
         self._forgets = self.discount < 1
+        self._room_for_x = np.ones(self.d + 1 if self.intercept else self.d)
         self._start_models(shared=True)  # which takes the least memory until a context tells
 
     def _start_models(self, shared: bool) -> None:
@@ -72,9 +70,9 @@ class RidgeAgent(Scoring, ContextualAgent):
         self._scales = np.full((n, models), 1 / self.ridge)
         self._sums = np.zeros((n, n + 1, models if self._forgets else 0))
 
-    @compiled_as(ContextualAgent._read_context.compiled_as)  # type: ignore[attr-defined]
+    @python_only(passes="obs")
     def _read_context(self, obs: Any) -> Floats:
-        x = inputs.context(self, obs)
+        x = super()._read_context(obs)
         if (x.ndim == 2) != self._shared:
             if self.t > 0:
                 had = "a row of features for each arm" if self._shared else "one for all arms"
@@ -108,7 +106,21 @@ class RidgeAgent(Scoring, ContextualAgent):
 
     @compiled_as(_beliefs_by_row)
     def _beliefs_by_row(self, rows: Floats) -> tuple[Floats, Floats]:
-        return regression.predict_rows(self._fit, self._scales, self._features(rows))
+        return regression.predict_rows(self._fit, self._scales, self._features_by_row(rows))
+
+    def _arm_scores(self, x: Floats) -> Floats:
+        return self._beliefs(x)[0]
+
+    def choose(self, x: Any = None) -> int:
+        return self._best_on_offer(self._arm_scores(x))
+
+    @shortcut_for("choose")
+    def _fill_slate(self, x: Any, slate: Ints) -> None:
+        top_arms(self._on_offer(self._arm_scores(x)), slate, self.rng)
+
+    @shortcut_for("choose", "act")
+    def _exact_chances(self, x: Any) -> Floats | None:
+        return argmax_probabilities(self._on_offer(self._arm_scores(x)))
 
     def update(self, x: Floats, action: int, reward: float) -> None:  # type: ignore[override]
         if x.ndim == 2:
@@ -134,8 +146,12 @@ class RidgeAgent(Scoring, ContextualAgent):
         """Return each arm's predicted reward in the context `obs`."""
         return self._beliefs(self._read_context(obs))[0]
 
-    @compiled_as(_features)
     def _features(self, x: Floats) -> Floats:
+        """The next call overwrites the array."""
+        copy_into(x, self._room_for_x)
+        return self._room_for_x
+
+    def _features_by_row(self, x: Floats) -> Floats:
         return np.concatenate((x, np.ones((*x.shape[:-1], 1))), axis=-1) if self.intercept else x
 
     def _predict(self, model: int, features: Floats) -> tuple[float, float, Floats]:
@@ -152,6 +168,6 @@ class RidgeAgent(Scoring, ContextualAgent):
     def _prepare(self, obs: Floats, masked: bool, size: int) -> None:
         super()._prepare(obs, masked, size)
         n = len(self._scales)
-        self._room_for_x, self._room_for_one = np.ones(n), np.zeros(n)
+        self._room_for_one = np.zeros(n)
         self._room_for_all = np.zeros((2 if self._shared else n + 1, self.k))
         self._room_for_sums = np.zeros_like(self._sums)

@@ -11,7 +11,7 @@ from bandit_agents.core import packing, saving
 from bandit_agents.core.base import Seed
 from bandit_agents.core.contextual import ContextualAgent
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.core.sampling import Sampling
+from bandit_agents.core.sampling import SamplingAgent
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError, StoredFileError
@@ -19,7 +19,7 @@ from bandit_common.errors import BadArgumentError, StoredFileError
 _DIVERGED = 100  # times the largest reward
 
 
-class SquareCB(Sampling, ContextualAgent):
+class SquareCB(SamplingAgent, ContextualAgent):
     """Predict rewards with any regressor, and pull an arm less often the further it lags.
 
     An arm whose prediction is `gap` below the best has the chance 1/(k + γ·gap), with
@@ -49,14 +49,15 @@ class SquareCB(Sampling, ContextualAgent):
         self.models: dict[int, Any] = {}  # of the arms that have paid
         self._largest_reward = 0.0
 
-    def _fill_chances(self, x: Any, chances: Floats) -> None:
-        predictions = self.estimates(x)
+    def arm_chances(self, x: Floats) -> Floats:  # type: ignore[override]
+        chances, predictions = self._room_for_chances, self.estimates(x)
         tried = np.isfinite(predictions)
         gaps = np.zeros(self.k)
         gaps[tried] = predictions.max() - predictions[tried]
         chances[:] = 1 / (self.k + self.gamma * math.sqrt(self.t) * gaps)
         best = gaps == 0
         chances[best] = (1 - chances[~best].sum()) / best.sum()
+        return chances
 
     def update(self, x: Floats, action: int, reward: float) -> None:  # type: ignore[override]
         model = self.models[action] if action in self.models else self._new_model(self.rng)

@@ -10,7 +10,7 @@ import numpy as np
 
 # The attributes that say how an agent came to be, and not what it has learned.
 _BOOKKEEPING = {"rng", "_arguments", "_edits", "_first_stream", "_digests", "_unkept", "_has_acted"}
-_FLAGS = {"_building", "_playing", "_masked", "_is_plain", "_lock_for_calls", "_unseeded"}
+_FLAGS = {"_building", "_playing", "_masked", "_lock_for_calls", "_unseeded"}
 
 
 def state_of(agent: object) -> dict[str, Any]:

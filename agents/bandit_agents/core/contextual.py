@@ -7,31 +7,14 @@ from numpy.typing import ArrayLike
 
 from bandit_agents.core import columns, inputs
 from bandit_agents.core.base import Agent, Seed
-from bandit_agents.core.parameters import Parameter, is_built_in
+from bandit_agents.core.building import is_built_in
+from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats, Ints
-from bandit_common.compiling import compiled_as
+from bandit_common.compiling import python_only
 from bandit_common.errors import BadArgumentError
 
 MAX_FEATURES = 1_000_000
 _MOST_LISTED, _MOST_LISTED_NUMBERS = 1_000, 100_000
-
-
-def _as_given(self: Any, obs: Floats) -> Floats:
-    return obs  # a reward model has checked it
-
-
-def _copied_if_needed(self: Any, x: Floats) -> Floats:
-    return x if self._only_reads_contexts else x.copy()
-
-
-def _nothing(self: Any, x: Floats, action: int) -> None:
-    pass
-
-
-def _recommend(self: Any) -> int:
-    if self.d > 0:  # always, but the compiler needs a return type
-        raise ValueError("which arm seems best depends on the context")
-    return 0
 
 
 class ContextualAgent(Agent):
@@ -53,6 +36,7 @@ class ContextualAgent(Agent):
     d = Parameter(int, at_least=1, at_most=MAX_FEATURES, shapes_start=True)
     _column_order: columns.Names | None = None
     _needs_context = True
+    _only_reads_contexts = False
 
     def __init__(self, k: int, d: int, seed: Seed = None) -> None:
         super().__init__(k, seed)
@@ -77,11 +61,11 @@ class ContextualAgent(Agent):
         """
         return self.action_probabilities(obs)
 
-    @compiled_as(_recommend)
     def recommend(self, obs: object = None, *, available: ArrayLike | None = None) -> int:
         """Return the available arm that seems best in the context `obs`."""
         x = self._read_context(obs)
-        return int(inputs.on_offer(self.estimates(x), inputs.mask(self, x, available)).argmax())
+        mask = inputs.mask(available, inputs.arms(x, self.k), self.k)
+        return int(inputs.on_offer(self.estimates(x), mask).argmax())
 
     def predict(
         self,
@@ -121,10 +105,26 @@ class ContextualAgent(Agent):
             self._column_order = names
         return contexts
 
-    @compiled_as(_as_given)
-    def _read_context(self, obs: Any) -> Floats:
-        return inputs.context(self, obs)
+    def _rows_of_log(self, contexts: Any) -> Any:
+        """Where any context has several arms' rows, a single row is the only arm on offer."""
+        rows = shapes = contexts
+        if not isinstance(contexts, list | tuple):
+            rows = np.asarray(self._by_name(contexts))
+            shapes = rows if rows.ndim < 2 else rows[:1]  # the rest have the shape of the first
+        if self.t == 0 and any(np.asarray(x, object).ndim == 2 and len(x) > 1 for x in shapes):
+            self._context_dimensions = 2
+        return rows
 
+    @python_only(passes="obs")
+    def _read_context(self, obs: Any) -> Floats:
+        """A single row is one context, unless the agent has been meeting a row for each arm."""
+        names = self._names_for(obs)
+        x = inputs.context(columns.in_order(obs, names), self.d, self._class_name)
+        if names is not self._column_order:
+            self._column_order = names
+        return x[0] if x.ndim == 2 and len(x) == 1 and self._context_dimensions == 1 else x
+
+    @python_only(passes="obs")
     def _rewarded_context(self, obs: Any) -> Floats:
         if obs is not None:
             return self._read_context(obs)
@@ -140,12 +140,11 @@ class ContextualAgent(Agent):
     def _choose_for(self, x: Floats) -> Any:
         return self.choose(self._own(x))
 
-    @compiled_as(_copied_if_needed)
     def _own(self, x: Floats) -> Floats:
         """Return a context that `choose` or `update` may keep or change."""
-        return x.copy()
+        return x if self._only_reads_contexts else x.copy()
 
-    @compiled_as(_nothing)
+    @python_only()
     def _await_reward(self, x: Floats, action: int) -> None:
         key, self._context_dimensions = _key(x), x.ndim
         self._waiting[key] = self._waiting.get(key, 0) + 1
@@ -153,7 +152,7 @@ class ContextualAgent(Agent):
             oldest = next(iter(self._waiting))
             self._unlisted += hash(oldest) * self._waiting.pop(oldest)
 
-    @compiled_as(_nothing)
+    @python_only()
     def _stop_waiting(self, x: Floats, action: int) -> None:
         key, self._context_dimensions = _key(x), x.ndim
         if key in self._waiting:

@@ -10,17 +10,19 @@ from bandit_agents.core.base import UNIT_INTERVAL, Agent, Seed
 from bandit_agents.numerics.divergence import kl
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
-from bandit_common.compiling import compiled_as
+from bandit_common.compiling import python_only
 from bandit_common.errors import BadArgumentError
 
 Pair = tuple[int, int]
 
 
-def _in_range(self: Any, action: Any, arms: int, what: str) -> Pair:
-    first, second = action
-    if not (0 <= first < arms and 0 <= second < arms):
-        raise ValueError("the action is not a pair of arms")
-    return first, second
+@python_only(passes="action")
+def _pair(action: Any, chooser: str | None) -> Any:
+    pair = action.tolist() if isinstance(action, np.ndarray) else action
+    if not (isinstance(pair, tuple | list) and len(pair) == 2):
+        name = inputs.action_of(chooser)
+        raise BadArgumentError(f"{name} must be a pair of arms, not {action!r:.200}", "action")
+    return pair
 
 
 class DuellingAgent(Agent):
@@ -58,19 +60,14 @@ class DuellingAgent(Agent):
     def update(self, action: Any, reward: float) -> None:
         """Learn from one duel. `wins`, `t`, `counts` and `values` already include it."""
 
-    @compiled_as(_in_range)
-    def _legal_action(self, action: Any, arms: int, what: str) -> Pair:
-        pair = action.tolist() if isinstance(action, np.ndarray) else action
-        if isinstance(pair, tuple | list) and len(pair) == 2:
-            first, second = pair
-            if type(first) is type(second) is int and 0 <= first < arms and 0 <= second < arms:
-                return first, second
-            name = f"each arm in {what.format(type(self).__name__)}"
-            return checks.integer(name, first, 0, arms - 1), checks.integer(
-                name, second, 0, arms - 1
-            )
-        name = what.format(type(self).__name__)
-        raise BadArgumentError(f"{name} must be a pair of arms, not {action!r:.200}", "action")
+    @staticmethod
+    def _legal_action(action: Any, arms: int, chooser: str | None) -> Pair:
+        first, second = _pair(action, chooser)
+        return inputs.arm(first, arms, chooser), inputs.arm(second, arms, chooser)
+
+    @python_only()
+    def _start_masking(self, arms: int) -> None:
+        raise BadArgumentError(f"{self._class_name} picks {self.picks}, and takes no mask")
 
     def _learn_from(self, x: Any, action: Any, reward: float) -> None:
         first, second = action[0], action[1]
@@ -118,7 +115,7 @@ class DuellingAgent(Agent):
 
         With `deterministic`, the recommended arm duels itself.
         """
-        inputs.mask(self, None, action_masks)  # which refuses any
+        self._offer(inputs.mask(action_masks, self.k, self.k))  # which refuses any
         shape = inputs.batch_shape(observation)
         if deterministic:
             return np.full((*shape, 2), self.estimates().argmax(), dtype=np.int64), state

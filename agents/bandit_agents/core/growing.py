@@ -5,15 +5,18 @@ keep what they hold, and gain what a new agent has for its last arm.
 """
 
 import copy
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from bandit_agents.core.building import argument_names, is_built_in
 from bandit_agents.core.comparing import differences, rooms_of, same
-from bandit_agents.core.parameters import argument_names, is_built_in
+
+if TYPE_CHECKING:
+    from bandit_agents.core.base import Agent
 
 
-def add_arm(agent: Any) -> None:
+def add_arm(agent: "Agent") -> None:
     names, edits = argument_names(type(agent)), {"k": agent.k + 1}
     if names and "k" not in names:  # a class of the user's may call its first argument otherwise
         if same(agent.parameters.get(names[0]), agent.k):
@@ -32,7 +35,7 @@ def add_arm(agent: Any) -> None:
     agent._welcome(agent.k - 1)
 
 
-def _refuse(agent: Any, cause: str) -> None:
+def _refuse(agent: "Agent", cause: str) -> None:
     """A class with its own `add_arm` does the rest there."""
     if is_built_in(type(agent).add_arm):
         raise ValueError(

@@ -1,17 +1,18 @@
 """Checks on what an agent is given, whose errors name the cause."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bandit_agents.core import columns
 from bandit_agents.numerics.selection import Floats, Mask, restricted
 from bandit_common import checks
+from bandit_common.compiling import python_only
 from bandit_common.errors import BadArgumentError
+
+if TYPE_CHECKING:
+    from bandit_agents.core.base import Agent
 
 ONE_ARM = "one arm"
 OWN_NAMES = (
@@ -21,24 +22,41 @@ OWN_NAMES = (
 LARGEST_FEATURE = 1e50  # a regression multiplies up to four of them
 
 
-def reward(agent: Any, given: object) -> float:
-    paid = checks.plain(given)
-    paid = int(paid) if isinstance(paid, bool) else paid
-    return checks.number(f"a reward for {type(agent).__name__}", paid, *agent.reward_range)
+def reward(given: object, allowed: tuple[float, float], owner: str) -> float:
+    paid = checks.real_or_nan(given)
+    if not allowed[0] <= paid <= allowed[1]:
+        raise checks.no_number("a reward for " + owner, given, allowed[0], allowed[1])
+    return paid
 
 
+def arm(given: object, arms: int, chooser: str | None) -> int:
+    """`chooser` names the agent, if the arm is its own choice."""
+    number = _whole(given)
+    if not 0 <= number < arms:
+        raise checks.no_integer(action_of(chooser), given, 0, arms - 1)
+    return number
+
+
+@python_only(passes="given")
+def _whole(given: Any) -> int:
+    """Return any kind of integer as Python's, and −1, which is no arm, for the rest."""
+    if type(given) is int:
+        return given
+    number = checks.plain(given)
+    return number if isinstance(number, int) and not isinstance(number, bool) else -1
+
+
+def action_of(chooser: str | None) -> str:
+    return "action" if chooser is None else f"the action of {chooser}"
+
+
+@python_only(passes="given")
 def chance(given: object) -> float:
-    return checks.number("probability", given, checks.SMALLEST, 1)
+    return math.nan if given is None else checks.number("probability", given, checks.SMALLEST, 1)
 
 
-def context(agent: Any, obs: Any) -> Floats:
-    """Return a copy of `obs`, which is d numbers or a row of d for each arm.
-
-    A single row is one context, unless the agent has been meeting a row for each arm: then it is
-    the only arm on offer.
-    """
-    names = agent._names_for(obs)
-    obs = columns.in_order(obs, names)
+def context(obs: Any, d: int, owner: str) -> Floats:
+    """Return a copy of `obs`, which is d numbers or a row of d for each arm."""
     try:
         given = np.asarray(obs)
         if given.dtype.hasobject:  # such as a DataFrame's row of mixed types
@@ -46,35 +64,42 @@ def context(agent: Any, obs: Any) -> Floats:
         x = given.astype(np.float64, order="C") if given.dtype.kind in "biuf" else None
     except (TypeError, ValueError, OverflowError):
         x = None
-    if x is None or x.ndim not in (1, 2) or x.shape[-1] != agent.d or x.size == 0:
+    if x is None or x.ndim not in (1, 2) or x.shape[-1] != d or x.size == 0:
         what = f"{obs!r:.100}" if x is None or x.ndim == 0 else f"one of shape {x.shape}"
         raise BadArgumentError(
-            f"{type(agent).__name__} needs obs, a context of d = {agent.d} numbers or a row of "
-            f"{agent.d} for each arm, not {what}",
+            f"{owner} needs obs, a context of d = {d} numbers or a row of {d} for each arm, "
+            f"not {what}",
             "obs",
         )
     if not np.abs(x).max() <= LARGEST_FEATURE:
         place = int(np.argmin(np.abs(x) <= LARGEST_FEATURE))
-        name = f"feature {place % agent.d} of the context"
-        checks.number(name, x.flat[place], -LARGEST_FEATURE, LARGEST_FEATURE)
-    if names is not agent._column_order:
-        agent._column_order = names
-    return x[0] if x.ndim == 2 and len(x) == 1 and agent._context_dimensions == 1 else x
+        name = f"feature {place % d} of the context"
+        raise checks.no_number(name, x.flat[place], -LARGEST_FEATURE, LARGEST_FEATURE)
+    return x
 
 
-def arms(agent: Any, x: Floats | None) -> int:
+@python_only(passes="k")
+def arms(x: Floats | None, k: int) -> int:
     """Return the number of arms in this round. Where arms have features, each row is one."""
-    return len(x) if x is not None and x.ndim == 2 else int(agent.k)
+    return len(x) if x is not None and x.ndim == 2 else k
 
 
-def mask(agent: Any, x: Floats | None, available: Any) -> Mask | None:
-    """Return which arms the round offers, or None if that is the agent's k arms."""
-    offered = arms(agent, x)
+@python_only(passes="available")
+def mask(available: Any, arms: int, k: int) -> Mask | None:
+    """Return which of its `arms` the round offers, or None if that is the agent's k arms."""
     if available is None:
-        return None if offered == agent.k else np.ones(offered, dtype=np.bool_)
-    if type(agent).picks != ONE_ARM:
-        raise BadArgumentError(f"{type(agent).__name__} picks {agent.picks}, and takes no mask")
-    return checks.mask("available", available, offered)
+        return None if arms == k else np.ones(arms, dtype=np.bool_)
+    return checks.mask("available", available, arms)
+
+
+def require_offered(arm: int, mask: Mask | None, chooser: str) -> None:
+    if mask is None:
+        return
+    if not mask[arm]:
+        raise ValueError(
+            f"{chooser} chose arm {arm}, which is not available; "
+            "its choose must pick an arm that self.available allows"
+        )
 
 
 def refuse_mask(given: Any, size: int, keyword: str) -> None:
@@ -110,6 +135,7 @@ def offers(masks: Any, shape: tuple[int, ...]) -> list[dict[str, Any]]:
     return [{"available": mask} for mask in np.broadcast_to(given, (rows, given.shape[1]))]
 
 
+@python_only(passes="scores")
 def on_offer(scores: Floats, mask: Mask | None) -> Floats:
     """Return the scores, with those of unavailable arms below all others."""
     if mask is not None and len(scores) != len(mask):
@@ -120,49 +146,13 @@ def on_offer(scores: Floats, mask: Mask | None) -> Floats:
 class AllArms:
     """What `agent.available` is outside a round that has a mask."""
 
-    def __get__(self, agent: Any, owner: type) -> Any:
+    def __get__(self, agent: "Agent | None", owner: type) -> Any:
         return self if agent is None else _all_true(agent.k)
 
 
 @lru_cache(maxsize=8)
 def _all_true(arms: int) -> Mask:
     return np.broadcast_to(True, arms)  # which is read-only
-
-
-def has_own_mask(agent: Any) -> bool:
-    return "available" in vars(agent) and not agent._masked
-
-
-def require_no_own_mask(agent: Any) -> None:
-    if has_own_mask(agent):
-        raise ValueError(
-            f"{type(agent).__name__} has an attribute of its own named available, and masks and "
-            "ranks need that name; rename it"
-        )
-
-
-@contextmanager
-def offered(agent: Any, mask: Mask) -> Iterator[None]:
-    """Show the agent a copy of the mask meanwhile."""
-    require_no_own_mask(agent)
-    before = vars(agent).get("available")
-    agent.available, agent._masked = mask.copy(), True
-    try:
-        yield
-    finally:
-        agent.available, agent._masked = before, before is not None
-        if before is None:
-            del agent.available
-
-
-def allowed(agent: Any, action: object, mask: Mask) -> int:
-    arm: int = agent._legal_action(action, len(mask), "the action of {}")
-    if not mask[arm]:
-        raise ValueError(
-            f"{type(agent).__name__} chose arm {arm}, which is not available; "
-            "its choose must pick an arm that self.available allows"
-        )
-    return arm
 
 
 def batch_shape(observation: Any) -> tuple[int, ...]:

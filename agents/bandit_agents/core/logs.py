@@ -2,19 +2,23 @@
 
 import copy
 import math
-from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bandit_agents.core.building import is_built_in
 from bandit_agents.core.inputs import ONE_ARM
-from bandit_agents.core.parameters import is_built_in, marking
+from bandit_agents.numerics.selection import Floats, Ints, moved_average
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 
+if TYPE_CHECKING:
+    from bandit_agents.core.base import Agent
+    from bandit_agents.core.contextual import ContextualAgent
 
-def fit(agent: Any, actions: Any, rewards: Any, contexts: Any, probabilities: Any) -> None:
+
+def fit(agent: "Agent", actions: Any, rewards: Any, contexts: Any, probabilities: Any) -> None:
     lengths = {"actions": _length("actions", actions), "rewards": _length("rewards", rewards)}
     optional = {"contexts": contexts, "probabilities": probabilities}
     lengths |= {name: _length(name, v) for name, v in optional.items() if v is not None}
@@ -47,6 +51,15 @@ def fit(agent: Any, actions: Any, rewards: Any, contexts: Any, probabilities: An
         _observe_each(agent, actions, rewards, contexts, chances, needs_checks)
 
 
+def count_in_bulk(agent: "Agent", actions: Ints, rewards: Floats) -> None:
+    """Bring `t`, `counts` and `values` up to date, for an agent's `_learn_in_bulk`."""
+    counts, values, step = agent.counts.tolist(), agent.values.tolist(), agent._step
+    for arm, reward in zip(actions.tolist(), rewards.tolist(), strict=True):
+        counts[arm] += 1
+        values[arm] = moved_average(values[arm], reward, counts[arm], step)
+    agent.counts[:], agent.values[:], agent.t = counts, values, agent.t + len(actions)
+
+
 def _length(name: str, values: Any) -> int:
     if isinstance(values, str | dict | set) or not hasattr(values, "__len__"):
         raise BadArgumentError(f"{name} must have a value for each row, not {values!r:.100}", name)
@@ -76,24 +89,14 @@ def _all_between(column: NDArray[Any], kinds: str, low: float, high: float) -> b
     return is_numbers and low <= float(column.min()) and float(column.max()) <= high
 
 
-def _rows(agent: Any, contexts: Any) -> Any:
-    """Where any context has several arms' rows, a single row is the only arm on offer."""
-    rows = shapes = contexts
-    if not isinstance(contexts, list | tuple):
-        rows = np.asarray(agent._by_name(contexts) if agent._needs_context else contexts)
-        shapes = rows if rows.ndim < 2 else rows[:1]  # the rest have the shape of the first
-    if agent._needs_context and agent.t == 0 and any(map(_has_several_rows, shapes)):
-        agent._context_dimensions = 2
-    return rows
+def _rows(agent: "Agent", contexts: Any) -> Any:
+    if agent._needs_context:
+        return cast("ContextualAgent", agent)._rows_of_log(contexts)
+    return contexts if isinstance(contexts, list | tuple) else np.asarray(contexts)
 
 
-def _has_several_rows(context: Any) -> bool:
-    return np.asarray(context, dtype=object).ndim == 2 and len(context) > 1
-
-
-@partial(marking, "_playing")
 def _observe_each(
-    agent: Any, actions: Any, rewards: Any, contexts: Any, chances: Any, needs_checks: bool
+    agent: "Agent", actions: Any, rewards: Any, contexts: Any, chances: Any, needs_checks: bool
 ) -> None:
     before = copy.deepcopy(
         vars(agent), {id(agent): agent, id(agent._lock_for_calls): agent._lock_for_calls}

@@ -1,19 +1,24 @@
 """The versions of the agent format. A change needs a migration only if stored state changes."""
 
 import contextlib
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from bandit_agents.core.building import is_built_in
 from bandit_agents.core.comparing import same
-from bandit_agents.core.parameters import is_built_in, is_parameter
+from bandit_agents.core.parameters import is_parameter
 from bandit_common.archive import Arrays, Format, Header
+
+if TYPE_CHECKING:
+    from bandit_agents.auto.contexts.adaptive import AdaptiveLinUCB
+    from bandit_agents.contextual.ridge import RidgeAgent
+    from bandit_agents.core.base import Agent
 
 # What each built-in class, and so its subclasses, once stored and no longer has.
 _GONE = {
     "IndexAgent": ("_scores",),
-    "LazyIndexAgent": ("_leader",),
-    "KLIndexAgent": ("_tangents",),
+    "LazyIndexAgent": ("_leader", "_tangents"),
     "UCB1": ("_means", "_optimism", "_widths"),
     "Averaging": ("_leader", "_decay"),
     "IMED": ("best_mean",),
@@ -43,7 +48,7 @@ def _from_3(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     return header | {"is_seeded": True}, arrays
 
 
-def bring_up_to_date(agent: Any, state: dict[str, Any], knows_edits: bool) -> None:
+def bring_up_to_date(agent: "Agent", state: dict[str, Any], knows_edits: bool) -> None:
     """Finish the migrations, on the stored state and a new agent of its class."""
     cls = type(agent)
     family = {base.__name__ for base in cls.__mro__ if is_built_in(base)}
@@ -56,9 +61,9 @@ def bring_up_to_date(agent: Any, state: dict[str, Any], knows_edits: bool) -> No
     if "Weighting" in family and "_pulls_made" not in state:
         state["_knows_its_pulls"] = False
     if "RidgeAgent" in family:  # each arm had a model of its own
-        agent._start_models(shared=False)
+        cast("RidgeAgent", agent)._start_models(shared=False)
     if "AdaptiveLinUCB" in family:
-        _sum_the_regressions(agent, state)
+        _sum_the_regressions(cast("AdaptiveLinUCB", agent), state)
     if not knows_edits and is_built_in(cls):  # which never changes its own parameters
         for name, value in state.items():
             built_with = vars(agent).get(name) if is_parameter(cls, name) else None
@@ -67,7 +72,7 @@ def bring_up_to_date(agent: Any, state: dict[str, Any], knows_edits: bool) -> No
                     setattr(agent, name, value)
 
 
-def _sum_the_regressions(agent: Any, state: dict[str, Any]) -> None:
+def _sum_the_regressions(agent: "AdaptiveLinUCB", state: dict[str, Any]) -> None:
     """AdaptiveLinUCB kept only its fits, from which follow the sums that it now keeps."""
     fit, scales, residuals = state.pop("_fit"), state.pop("_scales"), state.pop("_residuals")
     ridges = np.diag(np.append(state.pop("_ridges"), state["ridge"]))

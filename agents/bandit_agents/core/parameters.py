@@ -4,22 +4,22 @@ What an agent sets while it is built or plays is learning, which `reset` undoes.
 is set at any other time is edited.
 """
 
-import copy
 import functools
 import inspect
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-import numpy as np
-
+from bandit_agents.core.building import argument_names, detached, is_built_in
+from bandit_agents.core.comparing import differences, digest, rooms_of, same, state_of
+from bandit_agents.core.inputs import OWN_NAMES
+from bandit_agents.core.turns import at_play
 from bandit_common import checks
-from bandit_common.compiling import compiled_as
+from bandit_common.errors import BadArgumentError
+
+if TYPE_CHECKING:
+    from bandit_agents.core.base import Agent
 
 T = TypeVar("T")
-
-# `choose` and `update` run within these.
-_PLAYING = ("act", "observe", "rank", "observe_slate", "reset")
-_MARKS = {"__init__": "_building"} | dict.fromkeys(_PLAYING, "_playing")
 
 
 class Parameter(Generic[T]):
@@ -55,11 +55,11 @@ class Parameter(Generic[T]):
 
         def __get__(self, agent: object, owner: type) -> T: ...
 
-    def __set__(self, agent: Any, value: object) -> None:
+    def __set__(self, agent: "Agent", value: object) -> None:
         with agent._lock_for_calls:  # or another thread's play would pass this edit off as learning
             self._set(agent, value)
 
-    def _set(self, agent: Any, value: object) -> None:
+    def _set(self, agent: "Agent", value: object) -> None:
         state, name = vars(agent), self.name
         if agent._building and name in agent._edits:
             state[name] = detached(agent._edits[name])
@@ -68,9 +68,9 @@ class Parameter(Generic[T]):
         elif agent._building or agent._playing:
             state[name] = value
         elif self.kind is str and not isinstance(state[name], str | None):
-            agent._edit(self, value)  # a subclass keeps a number under this name, such as `decay`
+            _edit(agent, self, value)  # a subclass keeps a number under this name, such as `decay`
         else:
-            agent._edit(self, self.checked(value))
+            _edit(agent, self, self.checked(value))
 
     def checked(self, value: object) -> Any:
         if self.kind is object or (value is None and self.optional):
@@ -103,6 +103,8 @@ def declare(cls: type[Any]) -> None:
 
     This waits for the first instance, since a dataclass gets its `__init__` after its body.
     """
+    if "_declared" in vars(cls):
+        return
     own = [base for base in cls.__mro__ if not base.__module__.startswith("bandit_agents.core.")]
     names = {name for base in own for name in argument_names(base)} - {"seed", "rng"}
     names |= {n for base in cls.__mro__ for n, v in vars(base).items() if isinstance(v, Parameter)}
@@ -110,53 +112,87 @@ def declare(cls: type[Any]) -> None:
         if not inspect.isdatadescriptor(member := inspect.getattr_static(cls, name, None)):
             setattr(cls, name, new := _Hiding(member) if hasattr(cls, name) else Parameter(object))
             new.__set_name__(cls, name)
-    for name, flag in _MARKS.items():
+    for name in ("__init__", "reset", "act", "observe", "rank", "observe_slate"):
         method = inspect.getattr_static(cls, name)
         is_ours = name != "__init__" and is_built_in(method)  # which marks itself
         if inspect.isfunction(method) and not is_ours and not hasattr(method, "is_marked"):
-            setattr(cls, name, marking(flag, method, starts=name in ("__init__", "reset")))
+            marked = _building(method) if name == "__init__" else at_play(method)
+            marked = _starting(marked) if name in ("__init__", "reset") else marked
+            vars(marked)["is_marked"] = True
+            setattr(cls, name, marked)
     cls._declared = True
 
 
-def marking(flag: str, method: Callable[..., Any], starts: bool = False) -> Callable[..., Any]:
-    """Return the method, which then waits for its turn, and raises `flag` while it runs."""
+def _building(init: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(init)
+    def building(agent: "Agent", /, *args: Any, **kwargs: Any) -> None:
+        was_building, agent._building = agent._building, True
+        try:
+            init(agent, *args, **kwargs)
+        finally:
+            agent._building = was_building
 
-    @compiled_as(getattr(method, "compiled_as", method))
+    return building
+
+
+def _starting(method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method)
-    def marked(agent: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def starting(agent: "Agent", /, *args: Any, **kwargs: Any) -> Any:
         with agent._lock_for_calls:
-            before = getattr(agent, flag)
-            setattr(agent, flag, True)
-            try:
-                result = method(agent, *args, **kwargs)
-            finally:
-                setattr(agent, flag, before)
-            if starts and not agent._building:
-                agent._note_start()
+            result = method(agent, *args, **kwargs)
+            if not agent._building:
+                _note_start(agent)
         return result
 
-    vars(marked)["is_marked"] = True
-    return marked
+    return starting
+
+
+def _note_start(agent: "Agent") -> None:
+    cls, (args, kwargs) = type(agent), agent._arguments
+    for name in ("counts", "values"):
+        if isinstance(vars(agent).get(name), list | dict):
+            raise ValueError(f"{cls.__name__} replaces self.{name}. {OWN_NAMES}")
+    if unkept := [n for n in argument_names(cls) if isinstance(getattr(agent, n, 0), Parameter)]:
+        call = inspect.signature(cls.__init__).bind(agent, *args, **kwargs)
+        call.apply_defaults()
+        given = call.arguments | agent._edits
+        vars(agent).update({name: detached(given[name]) for name in unkept}, _unkept=unkept)
+    # A user's constructor may never give the same twice, and then no clone can show an edit.
+    if not is_built_in(cls):
+        agent._digests = {name: digest(value, agent) for name, value in state_of(agent).items()}
+
+
+def is_as_it_started(agent: "Agent", name: str) -> bool:
+    return name in agent._digests and agent._digests[name] == digest(vars(agent).get(name), agent)
+
+
+def _edit(agent: "Agent", parameter: Parameter[Any], value: Any) -> None:
+    name, edits = parameter.name, agent._edits | {parameter.name: detached(value)}
+    if name == "k" and value != vars(agent)[name]:
+        raise BadArgumentError("k cannot be changed; call add_arm, or build a new agent", name)
+    is_fixed = parameter.shapes_start or name in agent._unkept
+    if agent.t == 0:
+        _follow(agent, name, agent._blank(edits))
+    elif is_fixed and not same(value, vars(agent)[name]):
+        raise BadArgumentError(
+            f"{name} cannot be changed once {type(agent).__name__} has learned; reset it first",
+            name,
+        )
+    vars(agent).update({name: value, "_edits": edits})
+
+
+def _follow(agent: "Agent", edited: str, new: "Agent") -> None:
+    """Take over all that the constructor derives from the edited parameter."""
+    following = differences(new, agent._blank({}))
+    for name in following.keys() & agent._digests.keys() - {edited}:
+        if not (agent._has_acted or is_as_it_started(agent, name)):
+            raise BadArgumentError(
+                f"setting {edited} would undo your change to {name}; set it first", edited
+            )
+    vars(agent).update(following | rooms_of(new))
+    if agent._digests:
+        agent._digests = {**agent._digests, **{n: digest(v, agent) for n, v in following.items()}}
 
 
 def is_parameter(cls: type, name: str) -> bool:
     return isinstance(inspect.getattr_static(cls, name, None), Parameter)
-
-
-def argument_names(cls: type[Any]) -> list[str]:
-    return _names_in(cls.__init__)
-
-
-@functools.lru_cache(maxsize=1_000)
-def _names_in(init: Callable[..., None]) -> list[str]:
-    parameters = list(inspect.signature(init).parameters.values())[1:]
-    return [p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-
-
-def is_built_in(code: type | Callable[..., Any]) -> bool:
-    return str(code.__module__).startswith("bandit_agents.")
-
-
-def detached(value: Any) -> Any:
-    """Copy a container, which an agent might change as it learns."""
-    return copy.copy(value) if isinstance(value, np.ndarray | list | dict | set) else value

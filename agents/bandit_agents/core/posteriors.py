@@ -7,6 +7,7 @@ import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.index import IndexAgent
+from bandit_agents.core.logs import count_in_bulk
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.selection import Floats, Ints
@@ -41,7 +42,7 @@ class BetaPosterior(IndexAgent):
 
     @shortcut_for("update", "observe")
     def _learn_in_bulk(self, actions: Ints, rewards: Floats) -> bool:
-        self._count_in_bulk(actions, rewards)
+        count_in_bulk(self, actions, rewards)
         np.add.at(self.alpha, actions, rewards)
         np.add.at(self.beta, actions, 1 - rewards)
         return True
@@ -90,7 +91,7 @@ class GaussianPosterior(IndexAgent):
 
     @shortcut_for("update", "observe")
     def _learn_in_bulk(self, actions: Ints, rewards: Floats) -> bool:
-        self._count_in_bulk(actions, rewards)
+        count_in_bulk(self, actions, rewards)
         means, variances, noise = self.means.tolist(), self.variances.tolist(), self.noise_variance
         for arm, reward in zip(actions.tolist(), rewards.tolist(), strict=True):
             means[arm], variances[arm] = conditioned(means[arm], variances[arm], noise, reward)

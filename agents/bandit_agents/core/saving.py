@@ -10,16 +10,19 @@ import inspect
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from bandit_agents.core import packing
-from bandit_agents.core.building import Configured, stream_at
+from bandit_agents.core.building import is_built_in, named_arguments, new_like, rebuild, stream_at
 from bandit_agents.core.comparing import same, state_of
 from bandit_agents.core.migrations import FORMAT, bring_up_to_date
-from bandit_agents.core.parameters import argument_names, is_built_in, is_parameter
+from bandit_agents.core.parameters import is_parameter
 from bandit_common import archive, checks
+
+if TYPE_CHECKING:
+    from bandit_agents.core.base import Agent
 
 A = TypeVar("A")
 
@@ -28,18 +31,20 @@ class _NotPlainError(ValueError):
     pass
 
 
-def save(agent: Any, path: archive.PathLike, overwrite: bool, supplied: str | None = None) -> None:
+def save(
+    agent: "Agent", path: archive.PathLike, overwrite: bool, supplied: str | None = None
+) -> None:
     """`supplied` names a parameter that no file can hold, and that `load` must be given."""
     cls, writer = type(agent), _Writer(agent)
     args, kwargs = agent._arguments
     if supplied:
-        args, kwargs = (), dict(zip(argument_names(cls), args, strict=False)) | kwargs
+        args, kwargs = (), named_arguments(cls, agent._arguments)
 
     def kept(values: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in values.items() if name != supplied}
 
     def as_new(name: str) -> Any:
-        return vars(Configured.clone(agent)).get(name)
+        return vars(new_like(agent, *copy.deepcopy((agent._edits, agent._arguments)))).get(name)
 
     header = {
         "class": cls.__name__,
@@ -60,7 +65,7 @@ def save(agent: Any, path: archive.PathLike, overwrite: bool, supplied: str | No
 class _Writer:
     """Turns values into JSON, in which every object is a one-key tag that names a type."""
 
-    def __init__(self, agent: Any) -> None:
+    def __init__(self, agent: "Agent") -> None:
         self.agent = agent
         self.arrays: dict[str, Any] = {}
         self.keys: dict[int, str] = {}  # so that an array under two names loads as one
@@ -127,7 +132,7 @@ def load(base: type[A], path: archive.PathLike, **supplied: Any) -> A:
         agent = cls(*args, **kwargs, **supplied)
         edits = {n: read(v) for n, v in (header["edits"] or {}).items() if is_parameter(cls, n)}
         if edits:
-            agent._build(agent.rng, edits, is_unseeded=False)
+            rebuild(agent, agent.rng, edits, is_unseeded=False)
         state = {name: read(v, vars(agent).get(name)) for name, v in header["state"].items()}
         if header.get("is_older"):
             bring_up_to_date(agent, state, knows_edits=header["edits"] is not None)

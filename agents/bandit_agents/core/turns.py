@@ -4,15 +4,17 @@ import functools
 import inspect
 from _thread import RLock
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from bandit_common.compiling import compiled_as
 
+if TYPE_CHECKING:
+    from bandit_agents.core.base import Agent
+
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Not `act` and `observe`, which take their turn in their own bodies, for speed.
 _CALLS = (
-    *("decide", "action_probabilities", "rank", "observe_slate", "fit", "add_arm", "predict"),
+    *("decide", "action_probabilities", "fit", "add_arm", "predict"),
     *("estimates", "beliefs", "recommend", "save"),
 )
 
@@ -27,11 +29,32 @@ class Turn(RLock):  # type: ignore[misc]
 def in_turn(method: F) -> F:
     @compiled_as(getattr(method, "compiled_as", method))
     @functools.wraps(method)
-    def waiting(agent: Any, /, *args: Any, **kwargs: Any) -> Any:
+    def waiting(agent: "Agent", /, *args: Any, **kwargs: Any) -> Any:
         with agent._lock_for_calls:
             return method(agent, *args, **kwargs)
 
     return cast(F, waiting)
+
+
+def at_play(method: F) -> F:
+    """Wait for a turn. What the method then sets is learning, and a mask ends with it."""
+
+    @compiled_as(getattr(method, "compiled_as", method))
+    @functools.wraps(method)
+    def playing(agent: "Agent", /, *args: Any, **kwargs: Any) -> Any:
+        with agent._lock_for_calls:
+            was_playing, agent._playing = agent._playing, True
+            outer_mask = agent.available if agent._masked else None
+            try:
+                return method(agent, *args, **kwargs)
+            finally:
+                agent._playing = was_playing
+                if outer_mask is not None:
+                    agent.available = outer_mask
+                elif agent._masked:
+                    del agent.available, agent._masked
+
+    return cast(F, playing)
 
 
 def take_turns(cls: type) -> None:

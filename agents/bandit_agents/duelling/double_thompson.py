@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from bandit_agents.core.base import Seed
 from bandit_agents.core.duelling import DuellingAgent, Pair
 from bandit_agents.core.parameters import Parameter
@@ -36,7 +34,6 @@ class DoubleThompson(DuellingAgent):
         super().__init__(k, seed)
         self.alpha, self.hold = alpha, hold
         self._held = self._duels_left = 0
-        self._room_for_scores = np.zeros(self.k)
 
     def choose(self) -> Pair:
         level = self.alpha * math.log(self.t + 1)

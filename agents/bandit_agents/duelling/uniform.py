@@ -19,5 +19,5 @@ class RandomDueller(DuellingAgent):
         return random_below(self.k, self.rng), random_below(self.k, self.rng)
 
     @shortcut_for("choose", "act")
-    def _arm_chances(self, x: object) -> Floats:
+    def _exact_chances(self, x: object) -> Floats:
         return np.full((self.k, self.k), 1 / self.k**2)

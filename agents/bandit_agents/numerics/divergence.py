@@ -2,13 +2,23 @@
 
 import math
 
+_HALF = 0.5 + 1e-6  # since the rounding of a running sum may take a rate past an end
+
 
 def kl(p: float, q: float) -> float:
-    """Return p·ln(p/q) + (1 − p)·ln((1 − p)/(1 − q)).
+    """Return p·ln(p/q) + (1 − p)·ln((1 − p)/(1 − q)), the divergence between two rates.
+
+    It is exact at the ends, where 0·ln 0 is 0.
 
     >>> round(kl(0.5, 0.9), 4)
     0.5108
     """
+    if not (abs(p - 0.5) < _HALF and abs(q - 0.5) < _HALF):
+        raise ValueError(f"kl takes two numbers from 0 to 1, not {p} and {q}")
+    return _kl(p, q)
+
+
+def _kl(p: float, q: float) -> float:
     if q < 1e-300 or q >= 1:
         return 0.0 if abs(p - q) < 1e-300 else math.inf
     successes = p * math.log(p / q) if p > 0 else 0.0
@@ -33,7 +43,7 @@ def kl_upper_bound(p: float, radius: float) -> float:
     for _ in range(50):
         if not p < q < 1:
             break
-        excess = kl(p, q) - radius
+        excess = _kl(p, q) - radius
         if excess < 1e-15:
             break
         q -= excess * q * (1 - q) / (q - p)

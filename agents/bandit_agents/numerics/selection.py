@@ -1,4 +1,4 @@
-"""Turning scores into a choice of arm."""
+"""From rewards to an estimate, and from scores to a choice of arm."""
 
 import math
 import sys
@@ -15,6 +15,13 @@ Mask = NDArray[np.bool_]
 
 _LOWEST = -sys.float_info.max
 _FEW = 24  # up to here, a list is searched faster than an array
+
+
+def moved_average(value: float, reward: float, n: int, step: float) -> float:
+    """Return the estimate after its nth reward: by a constant `step`, or with 0 the average."""
+    if step > 0:
+        return value + step * (reward - value)
+    return value + (reward - value) / n if n > 1 else reward
 
 
 def random_below(n: int, rng: np.random.Generator) -> int:
@@ -102,24 +109,11 @@ def restricted(scores: Floats, available: Mask, room: Floats) -> Floats:
     return np.where(available, np.maximum(scores, _LOWEST), -math.inf)
 
 
-def _top_by_loop(scores: Floats, slate: Ints, rng: np.random.Generator) -> None:
-    for place in range(len(slate)):
-        slate[place] = _argmax_loop(scores, rng)
-        scores[slate[place]] = -math.inf
-
-
-@compiled_as(_top_by_loop)
 def top_arms(scores: Floats, slate: Ints, rng: np.random.Generator) -> None:
     """Fill the slate with the highest of `restricted` scores, which it uses up."""
-    if np.isnan(scores).any():
-        raise ValueError("an arm's score is NaN")
-    order = np.argsort(-scores, kind="stable")
-    falling, place = -scores[order], 0
-    while place < len(slate):
-        tied = order[place : falling.searchsorted(falling[place], "right")].tolist()
-        while tied and place < len(slate):
-            slate[place] = tied.pop(random_below(len(tied), rng) if len(tied) > 1 else 0)
-            place += 1
+    for place in range(len(slate)):
+        slate[place] = argmax_afresh(scores, rng)
+        scores[slate[place]] = -math.inf
 
 
 def _any_by_loop(available: Mask, rng: np.random.Generator) -> int:
@@ -177,7 +171,7 @@ def argmax_probabilities(scores: Floats) -> Floats:
     return np.asarray(tied / tied.sum())
 
 
-def softmax(scores: Floats, temperature: float, out: Floats) -> None:
+def softmax(scores: Floats, temperature: float, out: Floats) -> Floats:
     """Fill `out` with probabilities proportional to exp(score / temperature)."""
     top = -math.inf  # subtracted so that no exponential overflows
     for arm in range(len(scores)):
@@ -188,6 +182,7 @@ def softmax(scores: Floats, temperature: float, out: Floats) -> None:
         total += out[arm]
     for arm in range(len(scores)):
         out[arm] /= total
+    return out
 
 
 def renormalise(chances: Floats, available: Mask) -> None:
@@ -196,6 +191,8 @@ def renormalise(chances: Floats, available: Mask) -> None:
     for arm in range(len(chances)):
         chances[arm] = chances[arm] if available[arm] else 0.0
         total += chances[arm]
+    if total == 0:
+        raise ValueError("the agent's formula gives no chance to any available arm")
     for arm in range(len(chances)):
         chances[arm] /= total
 

@@ -53,7 +53,7 @@ class SB3Agent(Agent):
         return sample(chances, self.rng)
 
     @shortcut_for("choose", "act")
-    def _arm_chances(self, x: None) -> Floats:
+    def _exact_chances(self, x: None) -> Floats:
         return self._decided()[0]
 
     def _decided(self) -> tuple[Floats, Memory]:
@@ -67,7 +67,7 @@ class SB3Agent(Agent):
 
     def recommend(self, obs: object = None, *, available: ArrayLike | None = None) -> int:
         """Return the policy's likeliest available action. Its memory does not change."""
-        mask = inputs.mask(self, None, available)
+        mask = inputs.mask(available, self.k, self.k)
         return int(self._trained.decide(obs, self._memory, True, mask)[0].argmax())
 
     def predict(
@@ -87,7 +87,7 @@ class SB3Agent(Agent):
         for row, offer in zip(
             np.atleast_2d(scores), inputs.offers(action_masks, shape), strict=True
         ):
-            mask = inputs.mask(self, None, offer["available"])
+            mask = inputs.mask(offer["available"], self.k, self.k)
             chances = self._trained.chances(row, deterministic, mask)
             actions.append(int(chances.argmax()) if deterministic else sample(chances, self.rng))
         return np.reshape(actions, shape), state

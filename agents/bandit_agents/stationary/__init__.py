@@ -7,8 +7,8 @@ AGENTS = {
     "softmax": "boltzmann:Softmax",
     "gradient": "gradient:GradientBandit",
     "ucb1": "ucb:UCB1",
-    "beta-thompson": "thompson:BetaThompson",
-    "gaussian-thompson": "thompson:GaussianThompson",
+    "beta-thompson": "beta_thompson:BetaThompson",
+    "gaussian-thompson": "gaussian_thompson:GaussianThompson",
     "student-thompson": "student:StudentThompson",
     "explore-then-commit": "explore_then_commit:ExploreThenCommit",
     "successive-elimination": "successive_elimination:SuccessiveElimination",
@@ -19,7 +19,4 @@ AGENTS = {
     "imed": "imed:IMED",
     "beta-gittins": "gittins:BetaGittins",
     "gaussian-gittins": "gittins:GaussianGittins",
-    "horizon-ucb": "horizon_ucb:HorizonUCB",
-    "horizon-kl-ucb": "horizon_ucb:HorizonKLUCB",
-    "adaptive-ucb": "adaptive_ucb:AdaptiveUCB",
 }

@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.core.base import Seed
-from bandit_agents.core.choosing import Scoring
+from bandit_agents.core.base import Agent, Seed
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.arrays import copy_into, highest
 
 
-class Averaging(Scoring):
+class Averaging(Agent):
     """Scores an arm by Q, the sample average or Q ← Q + step_size·(reward − Q), from `initial`.
 
     An arm that was added later ties with the leader until it has paid. At `initial` it might
@@ -21,6 +20,7 @@ class Averaging(Scoring):
 
     initial = Parameter(shapes_start=True)
     step_size = Parameter(at_least=checks.SMALLEST, at_most=1, optional=True)
+    _leader_lasts = True
 
     def __init__(self, k: int, initial: float, step_size: float | None, seed: Seed) -> None:
         super().__init__(k, seed)

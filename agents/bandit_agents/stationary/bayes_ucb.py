@@ -1,6 +1,6 @@
 """Bayes-UCB: Kaufmann, Cappé & Garivier, AISTATS 2012, with their recommended c = 0."""
 
-from bandit_agents.core.index import LazyIndexAgent
+from bandit_agents.core.lazy_index import LazyIndexAgent
 from bandit_agents.core.posteriors import BetaPosterior
 from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.beta_tail import beta_tail, beta_upper_quantile

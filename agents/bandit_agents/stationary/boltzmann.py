@@ -2,13 +2,13 @@
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.core.sampling import Sampling
+from bandit_agents.core.sampling import SamplingAgent
 from bandit_agents.numerics.selection import Floats, softmax
 from bandit_agents.stationary.averaging import Averaging
 from bandit_common import checks
 
 
-class Softmax(Averaging, Sampling):
+class Softmax(SamplingAgent, Averaging):
     """Pull an arm the more often, the higher its estimate.
 
     Its probability is proportional to exp(estimate / temperature).
@@ -32,5 +32,6 @@ class Softmax(Averaging, Sampling):
         super().__init__(k, initial, step_size, seed)
         self.temperature = temperature
 
-    def _fill_chances(self, x: None, chances: Floats) -> None:
-        softmax(self._on_offer(self._arm_scores(None)), self.temperature, chances)
+    def arm_chances(self) -> Floats:
+        scores = self._on_offer(self._arm_scores(None))
+        return softmax(scores, self.temperature, self._room_for_chances)

@@ -3,7 +3,7 @@
 import math
 
 from bandit_agents.core.base import Seed
-from bandit_agents.core.horizon import Planning
+from bandit_agents.core.horizon import horizon_parameter, planned_steps
 from bandit_agents.core.index import IndexAgent
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import argmax
@@ -12,7 +12,7 @@ from bandit_common import checks
 _EXPLORING = 1e200  # above any mean
 
 
-class ExploreThenCommit(IndexAgent, Planning):
+class ExploreThenCommit(IndexAgent):
     """Pull every arm `pulls` times, and then the best of them for ever: an A/B test.
 
     Without `pulls`, use ⌈(horizon / k)^(2/3)⌉, the order that is best in the worst case.
@@ -25,7 +25,7 @@ class ExploreThenCommit(IndexAgent, Planning):
     """
 
     pulls = Parameter(int, at_least=1, at_most=checks.MAX_STEPS, optional=True)
-    horizon = Parameter(int, at_least=1, at_most=checks.MAX_STEPS, optional=True)
+    horizon = horizon_parameter()
 
     def __init__(
         self, k: int, pulls: int | None = None, horizon: int | None = None, seed: Seed = None
@@ -39,7 +39,9 @@ class ExploreThenCommit(IndexAgent, Planning):
     def quota(self) -> int:
         """Return the pulls that each arm gets before the choice."""
         if self.pulls is None:
-            return math.ceil((self.planned_steps() / self.k) ** (2 / 3))
+            return math.ceil(
+                (planned_steps(self.horizon, self.t, self._logged) / self.k) ** (2 / 3)
+            )
         return self.pulls
 
     def index(self, arm: int) -> float:

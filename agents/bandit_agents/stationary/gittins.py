@@ -7,7 +7,7 @@ Gaussian arms: Lattimore, COLT 2016.
 import math
 
 from bandit_agents.core.base import Seed
-from bandit_agents.core.horizon import Planning
+from bandit_agents.core.horizon import horizon_parameter, steps_left
 from bandit_agents.core.posteriors import BetaPosterior, GaussianPosterior
 
 
@@ -25,7 +25,7 @@ def _boundary(s: float) -> float:
     return math.sqrt(2 * math.log(s) - math.log(math.log(s)) - math.log(16 * math.pi))
 
 
-class BetaGittins(BetaPosterior, Planning):
+class BetaGittins(BetaPosterior):
     """Add to each arm's rate what learning more of it is worth before the horizon.
 
     Index = posterior mean + standard deviation·ψ(−1 / ((α + β + 1)·ln γ)).
@@ -35,6 +35,8 @@ class BetaGittins(BetaPosterior, Planning):
     >>> round(BetaGittins(k=1, horizon=100).index(0), 2)  # the exact index is 0.87
     0.89
     """
+
+    horizon = horizon_parameter()
 
     def __init__(
         self,
@@ -49,14 +51,14 @@ class BetaGittins(BetaPosterior, Planning):
 
     def index(self, arm: int) -> float:
         total = float(self.alpha[arm] + self.beta[arm])
-        mean, left = float(self.alpha[arm]) / total, self.steps_left()
+        mean, left = float(self.alpha[arm]) / total, steps_left(self.horizon, self.t, self._logged)
         if left <= 1:
             return mean
         spread = math.sqrt(mean * (1 - mean) / (total + 1))
         return mean + spread * _boundary(-1 / ((total + 1) * math.log1p(-1 / left)))
 
 
-class GaussianGittins(GaussianPosterior, Planning):
+class GaussianGittins(GaussianPosterior):
     """Add to each arm's mean what learning more of it is worth before the horizon.
 
     Index = ν + √(2σ²·ln β) for the posterior N(ν, σ²), with m steps left.
@@ -67,6 +69,8 @@ class GaussianGittins(GaussianPosterior, Planning):
     >>> round(GaussianGittins(k=1, horizon=1000, prior_std=1).index(0), 4)
     2.2902
     """
+
+    horizon = horizon_parameter()
 
     def __init__(
         self,
@@ -84,7 +88,7 @@ class GaussianGittins(GaussianPosterior, Planning):
         mean, variance = float(self.means[arm]), float(self.variances[arm])
         if variance == 0 or variance == math.inf:
             return mean + variance
-        left = self.steps_left()
+        left = steps_left(self.horizon, self.t, self._logged)
         log_left = max(1.0, math.log(left))
         beta = left / (log_left * math.sqrt(log_left))
         if variance < 1e9 * self.noise_variance:  # above this, the first term is the smaller

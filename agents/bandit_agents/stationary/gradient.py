@@ -4,7 +4,7 @@ import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.core.sampling import Weighting
+from bandit_agents.core.weighting import Weighting
 from bandit_agents.numerics.selection import Floats, softmax
 from bandit_common import checks
 
@@ -35,18 +35,17 @@ class GradientBandit(Weighting):
         self.mean_reward = 0.0
         self.preferences = np.zeros(self.k)
 
-    def _fill_chances(self, x: None, chances: Floats) -> None:
-        softmax(self._on_offer(self.preferences), 1.0, chances)
+    def arm_chances(self) -> Floats:
+        return softmax(self._on_offer(self.preferences), 1.0, self._room_for_chances)
 
     def update(self, action: int, reward: float) -> None:
         if self.baseline:
-            self.mean_reward += (reward - self.mean_reward) / self._rewards_seen()
+            self.mean_reward += (reward - self.mean_reward) / (self.t + self._extra_rewards)
         step = self.step_size * (reward - self.mean_reward)
         if self._pull >= 0:
             then = self._pull_chances[self._pull]
         else:
-            then = self._room_for_scores
-            softmax(self.preferences, 1.0, then)
+            then = softmax(self.preferences, 1.0, self._room_for_scores)
             step *= then[action] / self._chance
         total = 0.0  # more than 1 for a slate
         for arm in range(self.k):

@@ -3,7 +3,7 @@
 import math
 
 from bandit_agents.core.base import Seed
-from bandit_agents.core.choosing import Dithering
+from bandit_agents.core.dithering import Dithering
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.stationary.averaging import Averaging
 
@@ -28,7 +28,7 @@ class Greedy(Averaging):
         super().__init__(k, initial, step_size, seed)
 
 
-class EpsilonGreedy(Averaging, Dithering):
+class EpsilonGreedy(Dithering, Averaging):
     """Pull a random arm with probability ε, and otherwise the highest estimate.
 
     With τ = `decay_steps` (100 unless given), the probability after t rewards is

@@ -3,11 +3,11 @@
 import math
 
 from bandit_agents.core.base import Seed
-from bandit_agents.core.index import KLIndexAgent
+from bandit_agents.core.lazy_index import LazyIndexAgent
 from bandit_agents.core.parameters import Parameter
 
 
-class KLUCB(KLIndexAgent):
+class KLUCB(LazyIndexAgent):
     """UCB with the tightest bound for rewards in [0, 1].
 
     Index = max{q : n·kl(mean, q) ≤ ln t}, or ≤ ln(t/n) with `plus`.

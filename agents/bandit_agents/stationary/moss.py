@@ -3,13 +3,13 @@
 import math
 
 from bandit_agents.core.base import Seed
-from bandit_agents.core.horizon import Planning
+from bandit_agents.core.horizon import horizon_parameter, steps_left
 from bandit_agents.core.index import IndexAgent
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.stationary.ucb import upper_confidence_bound
 
 
-class MOSS(IndexAgent, Planning):
+class MOSS(IndexAgent):
     """UCB with the best worst case for a known horizon.
 
     Index = mean + 2·noise_std·√(max(0, ln(horizon / (k·n))) / n).
@@ -22,6 +22,7 @@ class MOSS(IndexAgent, Planning):
     2.146
     """
 
+    horizon = horizon_parameter()
     noise_std = Parameter(at_least=0)
 
     def __init__(self, k: int, horizon: int, noise_std: float = 1.0, seed: Seed = None) -> None:
@@ -32,5 +33,5 @@ class MOSS(IndexAgent, Planning):
         mean, n = float(self.values[arm]), int(self.counts[arm])
         if n == 0:
             return math.inf
-        shortfall = (self.t + self.steps_left()) / (self.k * n)
-        return float(upper_confidence_bound(mean, n, shortfall, 2 * self.noise_std))
+        shortfall = (self.t + steps_left(self.horizon, self.t, self._logged)) / (self.k * n)
+        return upper_confidence_bound(mean, n, shortfall, 2 * self.noise_std)

@@ -6,51 +6,33 @@ import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.index import IndexAgent
-from bandit_agents.numerics.selection import Floats
 
 
-class NoiseLearner(IndexAgent):
-    """Keeps each arm's sum of squared residuals e², and `large_square`: Σe⁴ / Σe² over all arms.
+def with_residual(all_squares: float, large_square: float, square: float) -> tuple[float, float]:
+    """Add one squared residual e² to Σe² and to the large square Σe⁴ / Σe², both over all arms.
 
     That serves each arm as a prior worth three rewards. For Gaussian noise it is three variances.
     For rare orders it is about one order squared, so an arm without an order is not written off.
     """
-
-    def __init__(self, k: int, seed: Seed = None) -> None:
-        super().__init__(k, seed)
-        self.squares = np.zeros(self.k)
-        self.all_squares = 0.0
-        self.large_square = 0.0
-
-    def note_residual(self, arm: int, residual: float) -> None:
-        square = residual * residual
-        if square > 0:
-            self.squares[arm] += square
-            self.all_squares += square
-            # As a running mean weighted by e², since e⁴ could overflow.
-            self.large_square += (square - self.large_square) * (square / self.all_squares)
-
-    def note_residuals(self, arm: int, residuals: Floats) -> None:
-        """Note many at once."""
-        squares = residuals * residuals
-        if (total := float(squares.sum())) > 0:
-            self.squares[arm] += total
-            self.all_squares += total
-            self.large_square += float((squares - self.large_square) @ (squares / self.all_squares))
-
-    def is_owed_a_pull(self, arm: int, n: float) -> bool:
-        """Say whether n rewards are too few to trust the arm's noise, for an even share of t/k.
-
-        Each arm is owed ln(t/k) − 2. One that has always paid the same may hide a rare prize, and
-        is owed a tenth of its share at first and √(10·t/k) in the long run.
-        """
-        share = self.t / self.k
-        if self.squares[arm] == 0 and self.counts[arm] > 1 and n * (10 + n / 10) < share:
-            return True
-        return n < 20 and math.exp(n + 2) < share
+    if square > 0:
+        all_squares += square
+        # As a running mean weighted by e², since e⁴ could overflow.
+        large_square += (square - large_square) * (square / all_squares)
+    return all_squares, large_square
 
 
-class StudentThompson(NoiseLearner):
+def is_owed_a_pull(n: float, share: float, has_paid_alike: bool) -> bool:
+    """Say whether n rewards are too few to trust an arm's noise, for an even share of t/k.
+
+    Each arm is owed ln(t/k) − 2. One that has always paid the same may hide a rare prize, and
+    is owed a tenth of its share at first and √(10·t/k) in the long run.
+    """
+    if has_paid_alike and n * (10 + n / 10) < share:
+        return True
+    return n < 20 and math.exp(n + 2) < share
+
+
+class StudentThompson(IndexAgent):
     """Thompson sampling that needs to know neither the place nor the scale of the rewards.
 
     Pull each arm twice, and then the highest draw of Q + √(variance / n)·Student's t(n + 2),
@@ -63,18 +45,27 @@ class StudentThompson(NoiseLearner):
     4.0
     """
 
+    def __init__(self, k: int, seed: Seed = None) -> None:
+        super().__init__(k, seed)
+        self.squares = np.zeros(self.k)  # of each arm's residuals
+        self.all_squares = self.large_square = 0.0
+
     def update(self, action: int, reward: float) -> None:
         n = int(self.counts[action])
         if n > 1:
             residual = (reward - float(self.values[action])) * math.sqrt(n / (n - 1))
-            self.note_residual(action, residual)
+            square = residual * residual
+            self.squares[action] += square
+            self.all_squares, self.large_square = with_residual(
+                self.all_squares, self.large_square, square
+            )
 
     def variance(self, arm: int) -> float:
         return (float(self.squares[arm]) + self.large_square) / (int(self.counts[arm]) + 2)
 
     def index(self, arm: int) -> float:
         n = float(self.counts[arm])
-        if n < 2 or self.is_owed_a_pull(arm, n):
+        if n < 2 or is_owed_a_pull(n, self.t / self.k, self.squares[arm] == 0):
             return math.inf
         spread = math.sqrt(self.variance(arm) / n)
         return float(self.values[arm]) + spread * self.rng.standard_t(n + 2)

@@ -3,11 +3,13 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from bandit_agents.core import inputs
 from bandit_agents.core.base import Seed
 from bandit_agents.core.index import IndexAgent
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.numerics.selection import Floats
+from bandit_agents.numerics.selection import argmax_without_drawing
 from bandit_common import checks
 
 
@@ -52,6 +54,8 @@ class SuccessiveElimination(IndexAgent):
             if self.values[arm] + self.radii[arm] < bar:
                 self.active[arm] = False
 
-    def _scores_to_recommend(self) -> Floats:
-        """Recommend the survivor that seems best, or else the arm that lasted longest."""
-        return np.where(self.active, self.estimates(), -1e300 / (1 + self.counts))
+    def recommend(self, *, available: ArrayLike | None = None) -> int:
+        """Return the survivor that seems best, or else the arm that lasted longest."""
+        scores = np.where(self.active, self.estimates(), -1e300 / (1 + self.counts))
+        mask = inputs.mask(available, self.k, self.k)
+        return argmax_without_drawing(inputs.on_offer(scores, mask), self.rng)

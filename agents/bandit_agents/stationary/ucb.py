@@ -1,22 +1,21 @@
 """UCB1 and UCB1-Tuned: Auer, Cesa-Bianchi & Fischer, Machine Learning 47, 2002."""
 
-import math
-from typing import Any
+from math import inf, log, sqrt
 
 import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.index import IndexAgent
+from bandit_agents.core.logs import count_in_bulk
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.selection import Floats, Ints
-from bandit_common.arrays import over_root
-from bandit_common.compiling import compiled_as
 
 
-def upper_confidence_bound(mean: Any, n: Any, t: float, c: float) -> Any:
-    """Return mean + c·√(ln t / n), for one arm or for arrays. An untried arm's is infinite."""
-    return mean + over_root(c * math.sqrt(math.log(t)) if t > 1 else 0.0, n)
+def upper_confidence_bound(mean: float, n: float, t: float, c: float) -> float:
+    """Return mean + c·√(ln t / n). An untried arm's is infinite."""
+    reach = c * sqrt(log(t)) if t > 1 else 0.0  # which compiled code finds only once
+    return mean + reach * (1 / sqrt(n)) if n > 0 else inf
 
 
 class UCB1(IndexAgent):
@@ -33,19 +32,12 @@ class UCB1(IndexAgent):
 
     c = Parameter(at_least=0)
 
-    def __init__(self, k: int, c: float = math.sqrt(2), seed: Seed = None) -> None:
+    def __init__(self, k: int, c: float = sqrt(2), seed: Seed = None) -> None:
         super().__init__(k, seed)
         self.c = c
 
     def index(self, arm: int) -> float:
-        return float(upper_confidence_bound(self.values[arm], self.counts[arm], self.t, self.c))
-
-    @shortcut_for("index")
-    @compiled_as(IndexAgent._arm_scores)
-    def _arm_scores(self, x: Any) -> Floats:
-        """Python is faster with all arms at once."""
-        scores: Floats = upper_confidence_bound(self.values, self.counts, self.t, self.c)
-        return scores
+        return upper_confidence_bound(self.values.item(arm), self.counts.item(arm), self.t, self.c)
 
 
 class UCBTuned(IndexAgent):
@@ -71,15 +63,15 @@ class UCBTuned(IndexAgent):
 
     @shortcut_for("update", "observe")
     def _learn_in_bulk(self, actions: Ints, rewards: Floats) -> bool:
-        self._count_in_bulk(actions, rewards)
+        count_in_bulk(self, actions, rewards)
         np.add.at(self.squares, actions, rewards * rewards)
         return True
 
     def index(self, arm: int) -> float:
         mean, n = float(self.values[arm]), int(self.counts[arm])
         if n == 0:
-            return math.inf
+            return inf
         variance = max(0.0, self.squares[arm] / n - mean * mean)
-        variance_bound = upper_confidence_bound(variance, n, self.t, math.sqrt(2))
-        c = math.sqrt(min(0.25, variance_bound))
-        return float(upper_confidence_bound(mean, n, self.t, c))
+        variance_bound = upper_confidence_bound(variance, n, self.t, sqrt(2))
+        c = sqrt(min(0.25, variance_bound))
+        return upper_confidence_bound(mean, n, self.t, c)

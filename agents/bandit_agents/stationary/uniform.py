@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from bandit_agents.core.choosing import Scoring
+from bandit_agents.core.base import Agent
 from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.selection import Floats, any_available, random_below
 
 
-class RandomAgent(Scoring):
+class RandomAgent(Agent):
     """Pull an arm at random, whatever the rewards.
 
     Each has probability 1/k.
@@ -25,5 +25,5 @@ class RandomAgent(Scoring):
         return random_below(self.k, self.rng)
 
     @shortcut_for("choose", "act")
-    def _arm_chances(self, x: Any) -> Floats:
+    def _exact_chances(self, x: Any) -> Floats:
         return np.asarray(self.available / self.available.sum())

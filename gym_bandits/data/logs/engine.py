@@ -16,13 +16,13 @@ from gym_bandits.data.table import Table
 from gym_bandits.engines.contenders import Agents as Agents
 from gym_bandits.engines.contenders import contender
 from gym_bandits.engines.contenders import labelled as labelled
-from gym_bandits.engines.finished import FinishedRuns
-from gym_bandits.engines.jobs import ENGINES as ENGINES
-from gym_bandits.engines.jobs import Job
-from gym_bandits.engines.scheduling import Scheduler
 from gym_bandits.engines.streams import AGENT, PROBLEM, Seeds, generator, run_seeds, words_of
 from gym_bandits.engines.testbed import Testbed
 from gym_bandits.engines.trackers.base import Tracker
+from gym_bandits.engines.workers.finished import FinishedRuns
+from gym_bandits.engines.workers.jobs import ENGINES as ENGINES
+from gym_bandits.engines.workers.jobs import Job
+from gym_bandits.engines.workers.scheduling import Scheduler
 from gym_bandits.envs.env import BanditEnv
 from gym_bandits.envs.kinds.pulls import Pulls
 
@@ -52,12 +52,13 @@ def play(
         agent = player.template
         is_blind = isinstance(agent, Agent) and type(agent).act is Agent.act
         contexts = not is_blind or isinstance(agent, ContextualAgent | SB3Agent)
-        job = Job(testbed.variant(contexts, shuffled=False), player, engine)
+        job = Job(testbed.variant(contexts, shuffled=False), player, engine, sum(passes))
         # Python has had its say, if the first job fell back to it.
         again = Job(
             testbed.variant(contexts, shuffled=True),
             player,
             engine if job.engine == "compiled" else "python",
+            sum(passes),
         )
         pairs.append((player, FinishedRuns(job, passes[0]), FinishedRuns(again, passes[1])))
     Scheduler(progress=progress).finish([each for _, *both in pairs for each in both])
@@ -110,6 +111,7 @@ class ReplayTracker(Tracker):
 class LogTestbed(Testbed):
     def __init__(self, table: Table, kept: Floats, seed: int) -> None:
         self.steps, self.k, self.seed = len(table.arms), len(table.names), seed
+        self.usual_steps = self.steps
         rewards = table.as_rewards(table.rewards)
         # Agents are told only what kind of rewards there are, for which one arm will do.
         recorded: dict[str, Any] = {"rewards": rewards, "sizes": [len(rewards)]}

@@ -4,8 +4,8 @@ import dis
 from collections.abc import Iterator
 from types import FunctionType
 
-from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled.refusing import Obstacle, obstacle_in
+from gym_bandits.engines.user_code import reachable
 
 GENERATOR = "a generator does not compile, but a list comprehension does"
 _UNFIT = {

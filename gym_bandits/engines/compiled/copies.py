@@ -10,11 +10,9 @@ from bandit_common.arrays import Floats
 from bandit_common.errors import CannotCompileError
 from gym_bandits.engines.compiled import pcg64, seeding, sfc64
 from gym_bandits.engines.compiled.stack import DRAW_SEED, NEW_ROUND, PULL, START, STREAMS, Stack
-from gym_bandits.engines.footprint import Footprint
-from gym_bandits.engines.images import Image
+from gym_bandits.engines.user_code.outside import Outside
 from gym_bandits.envs.copies import Indices, twin_of
 from gym_bandits.envs.env import _CONTEXT_STREAM, _PROBLEM_STREAM, BanditEnv
-from gym_bandits.envs.sealing import seal, unseal
 
 _CALLS_BETWEEN_SAVES = 50
 
@@ -31,7 +29,7 @@ class CompiledCopies:
         self._stack = Stack(fresh := single.fresh_arms(), n, single.action_space.shape or ())
         self._seeds = np.full(n, None, object)
         self._shown_by_reset = np.zeros(n, np.bool_)
-        self._variables = () if self.trusted else Footprint(fresh).variables.values()
+        self._outside = Outside(fresh)
         self._saved: list[Any] = []
         self._calls: list[Callable[[], Any]] = []
 
@@ -80,9 +78,8 @@ class CompiledCopies:
     def _guarded(self, call: Callable[[], Any]) -> Any:
         if self.trusted or self._seeds[0] is None:
             return call()
-        for variable in self._variables:  # whose values were compiled in
-            if Image(variable.read()).data != variable.image.data:
-                raise CannotCompileError(f"{variable.title} has changed")
+        for variable in self._outside.changed():  # whose value was compiled in
+            raise CannotCompileError(f"{variable.title} has changed")
         if not 0 < len(self._calls) < _CALLS_BETWEEN_SAVES:
             self._saved, self._calls = [array.copy() for array in self._arrays()], []
         try:
@@ -118,7 +115,7 @@ class CompiledCopies:
     def stacked(self, name: str) -> Any:
         if name in self._stack.columns:
             return self._stack.columns[name]
-        value = getattr(self._single.arms, name)
+        value = getattr(self._single._arms, name)
         return np.broadcast_to(value, (len(self._seeds), *value.shape))
 
     def seeds(self) -> list[int]:
@@ -129,17 +126,15 @@ class CompiledCopies:
 
     def _env(self, i: int) -> BanditEnv:
         env, stack = twin_of(self._single), self._stack
-        unseal(env.arms)
         for name, column in stack.columns.items():
             is_array = isinstance(getattr(env._fresh, name), np.ndarray)
-            setattr(env.arms, name, column[i].copy() if is_array else column[i].tolist())
-        seal(env.arms)
+            setattr(env._arms, name, column[i].copy() if is_array else column[i].tolist())
         for name in ("rng", "context_rng"):
-            sfc64.set_words(getattr(env.arms, name), stack.words[STREAMS[name]][i])
+            sfc64.set_words(getattr(env._arms, name), stack.words[STREAMS[name]][i])
         env.np_random = pcg64.generator(stack.words[STREAMS["noise"]][i])
         env._np_random_seed = self._seeds[i]
-        env._observation = env.arms._context.astype(np.float32)
-        env._available = env.arms._available if env.kind.masks else None
-        env._pulls, env._at_start = stack.pulls[i].tolist(), dict(vars(env.arms))
+        env._observation = env._arms._context.astype(np.float32)
+        env._available = env._arms._available if env.kind.masks else None
+        env._pulls = stack.pulls[i].tolist()
         env._shown_by_reset = bool(self._shown_by_reset[i])
         return env

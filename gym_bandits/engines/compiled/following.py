@@ -3,20 +3,20 @@
 import hashlib
 import marshal
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba import types
 from numba.extending import is_jitted
 
-from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.functions import Function
 from gym_bandits.engines.compiled.operations import arrays, table  # noqa: F401  # fills `known`
 from gym_bandits.engines.compiled.parents import without_super
-from gym_bandits.engines.compiled.values import Value, is_constant
+from gym_bandits.engines.compiled.values import Value, constant, is_constant
+from gym_bandits.engines.user_code import reachable
 
 _SHARED: dict[Any, Callee] = {}
 _JITTED: dict[int, Any] = {}  # kept, so that no other function gets the same id
@@ -37,6 +37,15 @@ def _without_list(value: Value) -> Value:
     return Value(array.type.copy(readonly=True), array.emit)
 
 
+def _skipped() -> None:
+    """The body of whatever is `python_only`, in which there is nothing to follow."""
+
+
+@cache
+def _passing(place: int | None) -> Callee:
+    return Callee(lambda *args: constant(None) if place is None else args[place])
+
+
 class Code:
     """The functions that can be reached from some, as they behave on instances of `cls`."""
 
@@ -51,7 +60,10 @@ class Code:
         """Return the function to compile in place of `value`. Libraries' are not looked into."""
         if not (isinstance(value, FunctionType) and self._is_followed(value)):
             return None
-        return getattr(value, "compiled_as", value) if reachable.is_ours(value) else value
+        if not reachable.is_ours(value):
+            return value
+        body: Any = _skipped if hasattr(value, "passes") else getattr(value, "compiled_as", value)
+        return cast(FunctionType, body)
 
     def _is_followed(self, value: FunctionType | type | ModuleType) -> bool:
         """An installed package is no library if the class comes from it."""
@@ -60,7 +72,7 @@ class Code:
 
     def follow(self, value: Any, names: Iterable[str] = ()) -> None:
         if function := self.body_of(value):
-            self.read.append(function.__qualname__)
+            self.read.append((function.__qualname__, getattr(value, "passes", None)))
             if function not in self.bodies:
                 self._add(function)
         elif isinstance(value, ModuleType | type):
@@ -88,8 +100,11 @@ class Code:
         functions: dict[FunctionType, Callee] = {}
 
         def resolve(value: Any) -> Any:
-            if (function := self.body_of(value)) in self.bodies:
-                body, kind = self.bodies[function], Function if function is value else _StandIn
+            if (function := self.body_of(value)) is _skipped:
+                return _passing(value.passes)
+            if function in self.bodies:
+                is_twin = function not in (value, getattr(value, "__wrapped__", None))
+                body, kind = self.bodies[function], _StandIn if is_twin else Function
                 if body is function and reachable.is_ours(function):
                     return _shared(kind, function, checked)
                 if function not in functions:

@@ -12,7 +12,6 @@ from numba.core.compiler_machinery import FunctionPass, PassManager, register_pa
 from numba.core.cpu import ParallelOptions
 from numba.core.registry import cpu_target
 
-from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled import bytecode, inference, lowering, optimising, rewriting
 from gym_bandits.engines.compiled.refusing import Obstacle, Refusal, explained
 from gym_bandits.engines.compiled.values import (
@@ -25,6 +24,7 @@ from gym_bandits.engines.compiled.values import (
     joined,
     usual_kinds,
 )
+from gym_bandits.engines.user_code import reachable
 
 
 class Function:

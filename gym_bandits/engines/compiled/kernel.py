@@ -11,10 +11,12 @@ from typing import Any
 import numba
 import numpy as np
 
+from bandit_common.errors import NotCachedError
 from gym_bandits.engines.compiled import disk, optimising, state
 from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.following import Code, digest
 from gym_bandits.engines.compiled.functions import Function, Pipeline
+from gym_bandits.engines.compiled.operations import draws
 from gym_bandits.engines.compiled.translate import Part
 from gym_bandits.engines.loop import run
 
@@ -53,7 +55,9 @@ def loop_code() -> Code:
     return code
 
 
-def kernel_for(parts: dict[str, Part], example: Callable[[], tuple[Any, ...]]) -> Any:
+def kernel_for(
+    parts: dict[str, Part], example: Callable[[], tuple[Any, ...]], may_compile: bool
+) -> Any:
     """Return `play`, compiled for these parts. `example` gives arguments of the right types."""
     key = digest([part.state.name for part in parts.values()])
     if key not in _KERNELS:
@@ -63,23 +67,34 @@ def kernel_for(parts: dict[str, Part], example: Callable[[], tuple[Any, ...]]) -
         }
         body = FunctionType(play.__code__, play.__globals__ | makers)
         lasting = not any(part.checked for part in parts.values())
-        _KERNELS[key] = entry_point(body, loop_code(), example(), key if lasting else None)
+        _KERNELS[key] = entry_point(
+            body, loop_code(), example(), key if lasting else None, may_compile
+        )
     return _KERNELS[key]
 
 
-def entry_point(body: FunctionType, code: Code, example: tuple[Any, ...], key: str | None) -> Any:
+def entry_point(
+    body: FunctionType,
+    code: Code,
+    example: tuple[Any, ...],
+    key: str | None,
+    may_compile: bool = True,
+) -> Any:
     """Compile a function of ours for Python to call. With a `key`, keep it on disk."""
     function = Function(body, False, code.resolver(checked=False))
 
     class ForThis(Pipeline):
         def define_pipelines(self) -> list[Any]:
+            if not may_compile:
+                raise NotCachedError
             self.state.metadata.update(function=function, obstacles=[], unread_lines=())
             self.state.library = optimising.Kernel(self.state.targetctx.codegen(), body.__name__)
             self.state.library.enable_object_caching()
             return super().define_pipelines()
 
     # Numba files its cache under the function's name, so the name covers all that goes in.
-    body.__qualname__ = f"{body.__name__}_{digest(key, code.read, _sources(), np.__version__)}"
+    numpy = np.__version__, sorted(draws.LEFT_TO_NUMPY)
+    body.__qualname__ = f"{body.__name__}_{digest(key, code.read, _sources(), numpy)}"
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher = numba.njit(body, pipeline_class=ForThis, **options)
     if key:

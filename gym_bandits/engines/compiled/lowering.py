@@ -7,12 +7,12 @@ from llvmlite import ir as llvm
 from numba import types
 from numba.core import analysis, ir, lowering
 
-from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled import optimising, watching
 from gym_bandits.engines.compiled.calls import CalleeType
 from gym_bandits.engines.compiled.kinds import applied
 from gym_bandits.engines.compiled.refusing import Refusal, explained, place_in
 from gym_bandits.engines.compiled.values import I64, INT, Code, Site, Value, given
+from gym_bandits.engines.user_code import reachable
 
 
 class Lower(lowering.Lower):  # type: ignore[misc]

@@ -3,8 +3,8 @@
 import dis
 from types import CellType, FunctionType
 
-from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled.refusing import refusal_in
+from gym_bandits.engines.user_code import reachable
 
 _LOOK_UPS = ("LOAD_METHOD", "LOAD_ATTR", "LOAD_SUPER_ATTR")  # which one, depends on the Python
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from numba.core.errors import NumbaError, TypingError
 
-from gym_bandits.engines import reachable
+from gym_bandits.engines.user_code import reachable
 
 
 class Obstacle(NamedTuple):

@@ -15,12 +15,12 @@ from numba.core.unsafe import eh
 from numba.core.utils import OPERATORS_TO_BUILTINS
 
 from bandit_common.errors import CannotCompileError
-from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled import bytecode, known, members
 from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.refusing import Refusal, obstacle_in
 from gym_bandits.engines.compiled.state import State
 from gym_bandits.engines.compiled.values import UNKNOWN, Code, Site, Value
+from gym_bandits.engines.user_code import reachable
 
 _EXPRESSIONS = {"build_map": "a dict", "build_set": "a set", "make_function": "a lambda"}
 _LEFT_TO_NUMBA = {"getiter", "iternext", "pair_first", "pair_second", "exhaust_iter", "cast"}

@@ -19,19 +19,21 @@ from bandit_agents.core.comparing import differences
 from bandit_agents.template import Template
 from bandit_common.errors import CannotCompileError
 from bandit_common.global_state import global_states
-from gym_bandits.engines import reachable, streams
+from gym_bandits.engines import streams
 from gym_bandits.engines.compiled import kernel, watching
 from gym_bandits.engines.compiled.refusing import Refusal, explained, place_in, refusal_in
 from gym_bandits.engines.compiled.self_test import check_samplers
 from gym_bandits.engines.compiled.sfc64 import WORDS, words_of
 from gym_bandits.engines.compiled.state import WidenedError
 from gym_bandits.engines.compiled.translate import Part, overlap
-from gym_bandits.engines.footprint import Footprint
-from gym_bandits.engines.progress import STOP, Progress, StoppedError, new_progress
+from gym_bandits.engines.loop import STOP, Progress, StoppedError, new_progress
 from gym_bandits.engines.streams import AGENT, Seeds
+from gym_bandits.engines.user_code import reachable
+from gym_bandits.engines.user_code.outside import Outside
 from gym_bandits.envs.kinds.pulls import Pulls
 
 _PROBLEM_STREAMS = {"rng": streams.PROBLEM, "noise": streams.NOISE, "context_rng": streams.CONTEXT}
+_SECONDS_FOR_A_BYTE = 3e-4  # of bytecode, which is how the time to compile grows
 
 
 class Simulation:
@@ -42,7 +44,13 @@ class Simulation:
     """
 
     def __init__(
-        self, starts: Template, problem: Any, kind: Pulls, feedback: Any, tracker: Any
+        self,
+        starts: Template,
+        problem: Any,
+        kind: Pulls,
+        feedback: Any,
+        tracker: Any,
+        patience: float,
     ) -> None:
         if not isinstance(starts.agent, Agent):
             raise CannotCompileError("it is not a subclass of Agent")
@@ -54,7 +62,6 @@ class Simulation:
         feedback.rng = np.random.default_rng(0)
         with one_line():
             _refuse_overrides(first)
-            check_samplers()
             tracked = Part(tracker, kernel.loop_code().names, {}, varies=True)
             timed = Part(feedback, ["hand_over"], {"rng": streams.DELAY})
             ruled = Part(kind, tracked.code.names | timed.code.names | kernel.loop_code().names, {})
@@ -72,8 +79,14 @@ class Simulation:
                 "feedback": timed,
                 "tracker": tracked,
             }
-            self._kernel = self._compile(tracker)
-        self.trusted = not any(part.checked for part in self._parts.values())
+            self.trusted = not any(part.checked for part in self._parts.values())
+            may_compile = patience > self._seconds_to_compile()
+            check_samplers(may_compile)
+            self._kernel = self._compile(tracker, may_compile)
+
+    def _seconds_to_compile(self) -> float:
+        bodies = (body for part in self._parts.values() for body in part.code.bodies)
+        return _SECONDS_FOR_A_BYTE * sum(len(body.__code__.co_code) for body in bodies)
 
     def _new_agent(self, rng: np.random.Generator) -> Agent:
         agent: Agent = self._starts.new(rng)
@@ -81,14 +94,14 @@ class Simulation:
         agent._prepare(np.zeros(kind.shape or ()), kind.masks or kind.ranks, kind.size)
         return agent
 
-    def _compile(self, tracker: Any) -> Any:
+    def _compile(self, tracker: Any, may_compile: bool) -> Any:
         def arguments() -> tuple[Any, ...]:
             no_runs = np.zeros((0, 5, WORDS), np.uint64)
             return *self._fields(self._parts["agent"].owner, tracker), no_runs, new_progress()
 
         while True:
             try:
-                return kernel.kernel_for(self._parts, arguments)
+                return kernel.kernel_for(self._parts, arguments, may_compile)
             except WidenedError as need:
                 for part in self._parts.values():
                     part.widen(need)
@@ -137,15 +150,15 @@ def _two_starts(
     template: Agent, new: Callable[[np.random.Generator], Agent]
 ) -> tuple[Agent, Agent, bool]:
     """Return the agent as two runs would start it, and whether runs may start differently."""
-    before, outside = Footprint(template), pickle.dumps(global_states())
+    outside, before = Outside(template), pickle.dumps(global_states())
     rng = np.random.default_rng(0)
     first, second = new(rng), new(np.random.default_rng(1))
     varies = rng.random() != np.random.default_rng(0).random()
-    if not before.functions:
+    if not outside.functions:
         return first, second, varies
-    if outside != pickle.dumps(global_states()):
+    if before != pickle.dumps(global_states()):
         raise CannotCompileError(f"__init__ uses a global generator, not self.rng{_at_init(first)}")
-    if before.changes(Footprint(template)):
+    if outside.changed():
         raise CannotCompileError(f"__init__ changes a global or its class{_at_init(first)}")
     return first, second, varies or bool(differences(first, second))
 

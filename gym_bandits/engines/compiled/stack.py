@@ -31,7 +31,7 @@ from gym_bandits.engines.compiled.values import (
     is_number,
     tuple_of,
 )
-from gym_bandits.engines.progress import new_progress
+from gym_bandits.engines.loop import new_progress
 from gym_bandits.envs.arms import Arms
 
 START, PULL, NEW_ROUND, DRAW_SEED = range(4)

@@ -13,7 +13,6 @@ from numba import types
 
 from bandit_agents import Agent
 from bandit_agents.core.parameters import Parameter
-from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled.following import Code, digest
 from gym_bandits.engines.compiled.lists import is_list
 from gym_bandits.engines.compiled.operations.arrays import integer
@@ -32,6 +31,7 @@ from gym_bandits.engines.compiled.values import (
     tuple_of,
     usual_kinds,
 )
+from gym_bandits.engines.user_code import reachable
 
 _HOOKS = ("__getattr__", "__getattribute__", "__setattr__")
 _STATES: dict[str, State] = {}  # by what the object and its code are; the widest found so far

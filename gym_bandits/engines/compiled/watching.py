@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from gym_bandits.engines.compiled.values import I64, Code, Site
-from gym_bandits.engines.progress import STOP, Progress
+from gym_bandits.engines.loop import STOP, Progress
 
 _PLACE = 2  # a spare entry of `progress`
 _ITERATIONS_A_LOOK = 1024

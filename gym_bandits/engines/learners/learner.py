@@ -9,9 +9,8 @@ from typing import Any
 
 from bandit_common import checks
 from bandit_common.global_state import seeded_globals
-from gym_bandits.engines.footprint import Footprint
 from gym_bandits.engines.learners.env import BudgetSpent, LearnerEnv
-from gym_bandits.engines.records import digest
+from gym_bandits.engines.user_code.records import code_digest, digest
 
 
 class Learner:
@@ -100,5 +99,5 @@ def as_text(value: Any) -> str:
     if inspect.isclass(value):
         return value.__name__
     arguments = [value.args, value.keywords] if isinstance(value, partial) else value
-    contents = digest([Footprint(value).code(), arguments, getattr(value, "__dict__", None)])
+    contents = digest([code_digest(value), arguments, getattr(value, "__dict__", None)])
     return f"{getattr(value, '__name__', type(value).__name__)}#{contents[:8]}"

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from bandit_agents.numerics.selection import Floats
-from bandit_common.compiling import compiled_as
+from bandit_common.arrays import all_of
 from gym_bandits.envs import audit
 
 
@@ -32,24 +32,6 @@ class Block(NamedTuple):
     whole_runs: Floats  # by run and step: the action, the reward, the regret so far, any more arms
     audit: Floats  # of the rewards of a user's model
     rewards_changed: bool = False  # by a wrapper
-
-
-def _absorb_loop(trace: Floats, count: int, mean: Floats, squares: Floats) -> None:
-    weight = 1 / count
-    for i in range(len(trace)):
-        shift = trace[i] - mean[i]
-        mean[i] += shift * weight
-        squares[i] += shift * (trace[i] - mean[i])
-        trace[i] = 0.0
-
-
-@compiled_as(_absorb_loop)
-def _absorb(trace: Floats, count: int, mean: Floats, squares: Floats) -> None:
-    """Apply Welford's update, and clear the trace."""
-    shift = trace - mean
-    mean += shift * (1 / count)
-    squares += shift * (trace - mean)
-    trace[:] = 0.0
 
 
 class Tracker:
@@ -84,8 +66,14 @@ class Tracker:
         raise NotImplementedError
 
     def absorb(self) -> None:
+        """Apply Welford's update, and clear the trace."""
         self.finished[0] += 1
-        _absorb(self.trace, int(self.finished[0]), self.mean, self.squares)
+        trace, mean, squares, weight = self.trace, self.mean, self.squares, 1 / self.finished[0]
+        for i in all_of(len(trace)):
+            shift = trace[i] - mean[i]
+            mean[i] += shift * weight
+            squares[i] += shift * (trace[i] - mean[i])
+            trace[i] = 0.0
 
     def block(self) -> Block:
         moments = Moments(len(self.per_run), self.mean, self.squares)

@@ -11,7 +11,6 @@ class PaysZeroOrOne(Arms):
     """The reward is 1 with the arm's mean as its probability, and otherwise 0."""
 
     reward_range = (0.0, 1.0)
-    _only_sampler = "random"
 
     def pull(self, arm: int, noise: np.random.Generator) -> float:
         return 1.0 if noise.random() < self.means.item(arm) else 0.0

@@ -16,8 +16,6 @@ class GaussianArms(Arms):
     `noise_std` is one number, or a list with one for each arm, which then sets `k`.
     """
 
-    _only_sampler = "standard_normal"
-
     def __init__(
         self,
         k: int | None,

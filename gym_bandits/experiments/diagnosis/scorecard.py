@@ -5,8 +5,8 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from bandit_common import checks
-from gym_bandits.engines import dispatch
 from gym_bandits.engines.contenders import label_of
+from gym_bandits.engines.workers import dispatch
 from gym_bandits.experiments.diagnosis.probes import PROBES, Case, Setting
 from gym_bandits.experiments.diagnosis.trials import Bench, Outcome
 

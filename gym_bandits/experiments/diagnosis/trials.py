@@ -9,9 +9,9 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from gym_bandits.engines import dispatch
 from gym_bandits.engines.contenders import label_of
-from gym_bandits.engines.progress import Progress
+from gym_bandits.engines.loop import Progress
+from gym_bandits.engines.workers import dispatch
 from gym_bandits.envs.table import ENTRY_POINT
 from gym_bandits.experiments.comparison import compare
 from gym_bandits.experiments.diagnosis.probes import PROBES, Case, Setting

@@ -15,6 +15,10 @@ from numba.np.random._constants import ke_double, ki_double, we_double, wi_doubl
 from gym_bandits.engines.compiled import sfc64
 from gym_bandits.engines.compiled.values import F64, I64, Code, Site
 
+# The samplers that `self_test` found to round otherwise in this build of NumPy. For Apple
+# Silicon, it is compiled to multiply and add in one step.
+LEFT_TO_NUMPY: set[str] = set()
+
 _Attempt = Callable[[Code], tuple[Code, Code]]  # from a generator to a draw, and whether it holds
 
 
@@ -118,3 +122,17 @@ def beta(site: Site, rng: Code, a: Code, b: Code) -> Code:
         with seldom:
             builder.store(sfc64.by_numpy(site, "beta", F64, rng, a, b), drawn)
     return builder.load(drawn)
+
+
+INLINED: dict[str, Callable[..., Code]] = {
+    "random": random,
+    "standard_normal": standard_normal,
+    "normal": normal,
+    "standard_gamma": standard_gamma,
+    "beta": beta,
+}
+BUILT_ON = {
+    "normal": "standard_normal",
+    "standard_gamma": "standard_normal",
+    "beta": "standard_gamma",
+}

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from gym_bandits.engines import reachable
 from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.functions import Function
 from gym_bandits.engines.compiled.values import Value
+from gym_bandits.engines.user_code import reachable
 
 
 def form(body: Any) -> Callable[..., Value]:

@@ -73,15 +73,6 @@ _WHOLE: dict[str, _Ranges] = {
 sfc64.link_to_numpy([*(_REAL | _WHOLE).keys() - {"random"}, "bounded_uint64", "interval"])
 
 
-_INLINED: dict[str, Callable[..., Code]] = {
-    "random": draws.random,
-    "standard_normal": draws.standard_normal,
-    "normal": draws.normal,
-    "standard_gamma": draws.standard_gamma,
-    "beta": draws.beta,
-}
-
-
 def _by_numpy(name: str, kind: Type, rng: Value, *args: Value) -> Value:
     returns = F64 if kind == FLOAT else I64
     return Value(kind, lambda site: sfc64.by_numpy(site, name, returns, *site.each([rng, *args])))
@@ -89,8 +80,8 @@ def _by_numpy(name: str, kind: Type, rng: Value, *args: Value) -> Value:
 
 def _draw(name: str, site: Site, rng: Code, *args: Code) -> Code:
     builder = site.builder
-    if name in _INLINED:
-        return _INLINED[name](site, rng, *args)
+    if name in draws.INLINED and name not in draws.LEFT_TO_NUMPY:
+        return draws.INLINED[name](site, rng, *args)
     if name == "uniform":
         site.require(builder.fcmp_ordered("<=", *args), "the bounds of uniform are out of order")
         args = args[0], builder.fsub(args[1], args[0])

@@ -1,0 +1,1 @@
+"""The rule that `auto` picks for problems with contexts."""

@@ -1,0 +1,1 @@
+"""Code that users bring: loading it, and holding it to runs that are independent."""

@@ -1,0 +1,1 @@
+"""Jobs, and the threads, processes and clusters that play their runs."""
