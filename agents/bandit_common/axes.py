@@ -22,8 +22,10 @@ class _Fitting(FixedFormatter):
         axes: Any = self.axis.axes  # type: ignore[union-attr]
         low, high = axes.get_xlim()
         room = axes.bbox.width / axes.figure.dpi * 72 / abs(high - low)  # in points, for one name
-        fits = self.widest + 0.4 * self.size <= room
-        size = self.size if fits else min(self.size, room / 1.35)
+        asked = FontProperties(size=axes.xaxis.get_tick_params().get("labelsize", self.size))
+        size = min(self.size, asked.get_size_in_points())
+        fits = (self.widest / self.size + 0.4) * size <= room
+        size = size if fits else min(size, room / 1.35)
         for tick in axes.xaxis.get_major_ticks(len(values)):
             tick.label1.set(rotation=0 if fits else 90, fontsize=size, parse_math=False)
         return super().format_ticks(values)

@@ -9,9 +9,11 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from gym_bandits.report.data_tables import chance
-from gym_bandits.report.style import look, new_figure, short, tidy, wrapped
+from gym_bandits.report.sheet import Sheet, new_figure
+from gym_bandits.report.style import look, short, tidy, wrapped
 
 _SIZE = (8, 4.5)
+_TITLE_WIDTH = 6
 
 
 def plot_posteriors(arms: pd.DataFrame, ax: Axes | None = None) -> Figure:
@@ -22,7 +24,7 @@ def plot_posteriors(arms: pd.DataFrame, ax: Axes | None = None) -> Figure:
     if not isinstance(arms, pd.DataFrame) or "posteriors" not in arms.attrs:
         raise ValueError("plot_posteriors needs the table that allocate returned")
     if ax is None:
-        ax = _axes(new_figure())
+        ax = _axes(new_figure(), arms)
     chances = dict(zip(arms["name"], arms["p_best"], strict=True))
     lines, labels = [], []
     for i, (name, described) in enumerate(arms.attrs["posteriors"].items()):
@@ -39,8 +41,7 @@ def plot_posteriors(arms: pd.DataFrame, ax: Axes | None = None) -> Figure:
         labels.append(f"{short(name, 30)}: {chance(chances[name])}")
     tidy(ax, "true mean", "posterior density, scaled to its peak")
     ax.set_ylim(bottom=0)
-    title = arms.attrs["verdict"].partition(" The difference between")[0]  # two lines fit
-    ax.set_title(wrapped(title, _SIZE[0] - 2), loc="left", parse_math=False)
+    ax.set_title(wrapped(_title(arms), _TITLE_WIDTH), loc="left", parse_math=False)
     legend = ax.legend(
         lines,
         ["arm"] * len(lines),  # Matplotlib 3.9 would drop a name that starts with _
@@ -57,14 +58,19 @@ def plot_posteriors(arms: pd.DataFrame, ax: Axes | None = None) -> Figure:
     return figure
 
 
-def _axes(figure: Figure) -> Axes:
+def _title(arms: pd.DataFrame) -> str:
+    return str(arms.attrs["verdict"]).partition(" The difference between")[0]  # two lines fit
+
+
+def _axes(figure: Sheet, arms: pd.DataFrame) -> Axes:
     figure.set_size_inches(_SIZE)
     figure.set_layout_engine("constrained")
+    figure.finish({wrapped(_title(arms), _TITLE_WIDTH): _title(arms)})
     return figure.add_subplot()
 
 
 def render_posteriors(arms: pd.DataFrame, file_format: str) -> bytes:
     """Return the figure as a file's contents, without pyplot or a display."""
-    file, ax = io.BytesIO(), _axes(Figure())
+    file, ax = io.BytesIO(), _axes(Sheet(), arms)
     plot_posteriors(arms, ax).savefig(file, format=file_format, dpi=130)
     return file.getvalue()

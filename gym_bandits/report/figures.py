@@ -12,7 +12,8 @@ from matplotlib.lines import Line2D
 
 from gym_bandits.report.choice import checked_panels, usual_panels
 from gym_bandits.report.panels import answers, curves, studies, totals
-from gym_bandits.report.style import log_x, new_figure, short, wrapped
+from gym_bandits.report.sheet import Sheet, new_figure
+from gym_bandits.report.style import log_x, short, wrapped
 from gym_bandits.results.identification import Identification
 from gym_bandits.results.outcome import Outcome
 from gym_bandits.results.result import CURVES, Result
@@ -77,7 +78,7 @@ def _panels_for(count: int, outcome: Outcome) -> Sequence[str]:
 def render(outcome: Outcome, panels: Sequence[str] | None, file_format: str) -> bytes:
     """Return the figure as a file's contents, without pyplot or a display."""
     file = io.BytesIO()
-    figure = _fill(Figure(), outcome, checked_panels(outcome, panels), _Choices())
+    figure = _fill(Sheet(), outcome, checked_panels(outcome, panels), _Choices())
     figure.savefig(file, format=file_format, dpi=130)
     return file.getvalue()
 
@@ -124,14 +125,14 @@ def _legend(owner: Axes | Figure, lines: Sequence[Line2D], math: bool, **options
         text.set_parse_math(math)
 
 
-def _fill(figure: Figure, outcome: Outcome, names: Sequence[str], choices: _Choices) -> Figure:
+def _fill(figure: Sheet, outcome: Outcome, names: Sequence[str], choices: _Choices) -> Figure:
     """Lay out in inches: an automatic layout would take longer than the whole experiment."""
     all_axes = list(figure.subplots(1, len(names), squeeze=False)[0])
     lines = _draw(all_axes, outcome, names, choices)
     entry = 0.8 + 0.08 * max((len(short(str(line.get_label()))) for line in lines), default=0)
     width = max(7.0, 4.4 * len(names), min(2 * entry, 9.0))  # for two columns of legend
-    headings = (outcome.main.setup.get("title"), outcome.describe())
-    title = "\n".join(wrapped(line, width) for line in headings if line)
+    headings = [line for line in (outcome.main.setup.get("title"), outcome.describe()) if line]
+    title = "\n".join(wrapped(line, width) for line in headings)
     rows = math.ceil(len(lines) / max(1, int(width / entry)))
     above, below = 0.5 + 0.2 * title.count("\n"), 0.75 + 0.22 * rows
     height = above + 3.1 + below
@@ -141,4 +142,5 @@ def _fill(figure: Figure, outcome: Outcome, names: Sequence[str], choices: _Choi
     if lines:
         columns = math.ceil(len(lines) / rows)
         _legend(figure, lines, choices.math, loc="lower center", ncols=columns)
+    figure.finish({title: "\n".join(headings)})
     return figure

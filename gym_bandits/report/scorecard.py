@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gym_bandits.report.style import look, new_figure, short, tidy
+from gym_bandits.report.sheet import Sheet, new_figure
+from gym_bandits.report.style import look, short, tidy
 from gym_bandits.report.text import Section, as_text
 
 
@@ -53,13 +54,14 @@ def plot_scorecard(report: pd.DataFrame, ax: Axes | None = None) -> Figure:
 def render_scorecard(report: pd.DataFrame, file_format: str) -> bytes:
     """Return the figure as a file's contents, without pyplot or a display."""
     file = io.BytesIO()
-    plot_scorecard(report, _axes(Figure(), report)).savefig(file, format=file_format, dpi=130)
+    plot_scorecard(report, _axes(Sheet(), report)).savefig(file, format=file_format, dpi=130)
     return file.getvalue()
 
 
-def _axes(figure: Figure, report: pd.DataFrame) -> Axes:
+def _axes(figure: Sheet, report: pd.DataFrame) -> Axes:
     figure.set_size_inches(7.5, 1.2 + 0.35 * len(report))
     figure.set_layout_engine("constrained")
+    figure.finish()
     return figure.add_subplot()
 
 

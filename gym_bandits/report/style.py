@@ -4,7 +4,6 @@ import textwrap
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 # Okabe and Ito's colours without the yellow, then three of Paul Tol's. Markers tell the lines
@@ -16,24 +15,6 @@ _COLOURS = (
 _MARKERS = "os^Dv<>PXph"
 
 CURVE_TITLES = {"reward": "Mean reward", "optimal": "Optimal pulls", "regret": "Cumulative regret"}
-
-
-class _ShownOnce(Figure):
-    """A notebook shows a cell's value, and then every open figure. So being shown closes it."""
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        from matplotlib import pyplot
-
-        if "inline" in pyplot.get_backend():
-            pyplot.close(self)
-        return {}
-
-
-def new_figure() -> Figure:
-    """Return a pyplot figure, so that `pyplot.show()` shows it."""
-    from matplotlib import pyplot
-
-    return pyplot.figure(FigureClass=_ShownOnce)
 
 
 def look(i: int) -> dict[str, Any]:
