@@ -6,80 +6,47 @@ Only the names in `__all__` are public. Most load on first use, to keep this imp
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from gym_bandits.envs.arms import Arms
-from gym_bandits.envs.contextual import ContextualArms, FeatureArms
-from gym_bandits.envs.env import BanditEnv
-from gym_bandits.envs.history import HistoryObservation
-from gym_bandits.envs.slates import CascadeArms, SlateArms
+from gym_bandits.envs.arms import Arms as Arms
+from gym_bandits.envs.contextual import ContextualArms as ContextualArms
+from gym_bandits.envs.contextual import FeatureArms as FeatureArms
+from gym_bandits.envs.env import BanditEnv as BanditEnv
+from gym_bandits.envs.history import HistoryObservation as HistoryObservation
+from gym_bandits.envs.slates import CascadeArms as CascadeArms
+from gym_bandits.envs.slates import SlateArms as SlateArms
 from gym_bandits.envs.table import register as _register
 
 if TYPE_CHECKING:
-    from gym_bandits.animation import animate
-    from gym_bandits.data.advice.allocation import allocate
-    from gym_bandits.data.advice.environment import env_from_data
-    from gym_bandits.data.logs.evaluation import evaluate
-    from gym_bandits.data.logs.replaying import replay
-    from gym_bandits.engines.learners.learner import Learner
-    from gym_bandits.engines.learners.sb3 import SB3Learner
-    from gym_bandits.engines.learners.sb3_presets import sb3_preset
-    from gym_bandits.engines.vector import BanditVectorEnv
-    from gym_bandits.envs.builders import env_from_distributions, env_from_labels
-    from gym_bandits.experiments.comparison import compare
-    from gym_bandits.experiments.diagnosis.scorecard import diagnose
-    from gym_bandits.experiments.identification import identify
-    from gym_bandits.experiments.playing import play
-    from gym_bandits.experiments.scans import scan
-    from gym_bandits.experiments.sweeps import sweep
-    from gym_bandits.report.data_figures import plot_posteriors
-    from gym_bandits.report.figures import plot
-    from gym_bandits.report.page import write_html
-    from gym_bandits.report.scorecard import plot_scorecard
-    from gym_bandits.results.identification import Identification
-    from gym_bandits.results.loading import load
-    from gym_bandits.results.result import AgentResult, Result
-    from gym_bandits.results.scan import Scan
-    from gym_bandits.results.sweep import Sweep
-    from gym_bandits.results.yardsticks import bayes_optimal_reward, lai_robbins
+    from gym_bandits.animation import animate as animate
+    from gym_bandits.data.advice.allocation import allocate as allocate
+    from gym_bandits.data.advice.environment import env_from_data as env_from_data
+    from gym_bandits.data.logs.evaluation import evaluate as evaluate
+    from gym_bandits.data.logs.replaying import replay as replay
+    from gym_bandits.engines.learners.learner import Learner as Learner
+    from gym_bandits.engines.learners.sb3 import SB3Learner as SB3Learner
+    from gym_bandits.engines.learners.sb3 import sb3_preset as sb3_preset
+    from gym_bandits.engines.vector import BanditVectorEnv as BanditVectorEnv
+    from gym_bandits.envs.builders import env_from_distributions as env_from_distributions
+    from gym_bandits.envs.builders import env_from_labels as env_from_labels
+    from gym_bandits.experiments.comparison import compare as compare
+    from gym_bandits.experiments.diagnosis.scorecard import diagnose as diagnose
+    from gym_bandits.experiments.grids import scan as scan
+    from gym_bandits.experiments.grids import sweep as sweep
+    from gym_bandits.experiments.identification import identify as identify
+    from gym_bandits.experiments.playing import play as play
+    from gym_bandits.report.data_figures import plot_posteriors as plot_posteriors
+    from gym_bandits.report.figures import plot as plot
+    from gym_bandits.report.page import write_html as write_html
+    from gym_bandits.report.scorecard import plot_scorecard as plot_scorecard
+    from gym_bandits.results.grids import Scan as Scan
+    from gym_bandits.results.grids import Sweep as Sweep
+    from gym_bandits.results.identification import Identification as Identification
+    from gym_bandits.results.loading import load as load
+    from gym_bandits.results.result import AgentResult as AgentResult
+    from gym_bandits.results.result import Result as Result
+    from gym_bandits.results.yardsticks import bayes_optimal_reward as bayes_optimal_reward
+    from gym_bandits.results.yardsticks import lai_robbins as lai_robbins
 
 __version__ = "0.4.0"
-__all__ = [
-    "AgentResult",
-    "Arms",
-    "BanditEnv",
-    "BanditVectorEnv",
-    "CascadeArms",
-    "ContextualArms",
-    "FeatureArms",
-    "HistoryObservation",
-    "Identification",
-    "Learner",
-    "Result",
-    "SB3Learner",
-    "Scan",
-    "SlateArms",
-    "Sweep",
-    "allocate",
-    "animate",
-    "bayes_optimal_reward",
-    "compare",
-    "diagnose",
-    "env_from_data",
-    "env_from_distributions",
-    "env_from_labels",
-    "evaluate",
-    "identify",
-    "lai_robbins",
-    "load",
-    "play",
-    "plot",
-    "plot_posteriors",
-    "plot_scorecard",
-    "replay",
-    "sb3_preset",
-    "scan",
-    "sweep",
-    "write_html",
-]
 
 _HOMES = {
     "AgentResult": "results.result",
@@ -88,8 +55,8 @@ _HOMES = {
     "Learner": "engines.learners.learner",
     "Result": "results.result",
     "SB3Learner": "engines.learners.sb3",
-    "Scan": "results.scan",
-    "Sweep": "results.sweep",
+    "Scan": "results.grids",
+    "Sweep": "results.grids",
     "allocate": "data.advice.allocation",
     "animate": "animation",
     "bayes_optimal_reward": "results.yardsticks",
@@ -107,11 +74,13 @@ _HOMES = {
     "plot_posteriors": "report.data_figures",
     "plot_scorecard": "report.scorecard",
     "replay": "data.logs.replaying",
-    "sb3_preset": "engines.learners.sb3_presets",
-    "scan": "experiments.scans",
-    "sweep": "experiments.sweeps",
+    "sb3_preset": "engines.learners.sb3",
+    "scan": "experiments.grids",
+    "sweep": "experiments.grids",
     "write_html": "report.page",
 }
+_ARMS = ("Arms", "CascadeArms", "ContextualArms", "FeatureArms", "SlateArms")
+__all__ = [*_ARMS, "BanditEnv", "HistoryObservation", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

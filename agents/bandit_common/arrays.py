@@ -74,3 +74,19 @@ def _products_by_loop(rows: Floats, weights: Floats, out: Floats) -> None:
 def products(rows: Floats, weights: Floats, out: Floats) -> None:
     """Fill `out` with `rows @ weights`, added in the loop's order."""
     out[:] = (rows * weights).cumsum(axis=1)[:, -1]
+
+
+def _walk_by_loop(values: Floats, std: float, rng: np.random.Generator) -> None:
+    flat = values.ravel()
+    for i in range(len(flat)):
+        flat[i] += std * rng.standard_normal()
+
+
+@compiled_as(_walk_by_loop)
+def walk(values: Floats, std: float, rng: np.random.Generator) -> None:
+    values += std * rng.standard_normal(values.shape)
+
+
+def fill_normal(values: Floats, std: float, rng: np.random.Generator) -> None:
+    values.fill(0.0)
+    walk(values, std, rng)

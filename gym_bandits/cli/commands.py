@@ -9,20 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import gym_bandits
-from bandit_agents.core.specs import parse_pairs, parse_value
+from bandit_agents.names import parse_pairs, parse_value
 from bandit_common import checks
-from gym_bandits.cli import diagnose, listing, table_commands, watch
+from gym_bandits.cli import diagnose, listing, table_commands
 from gym_bandits.cli.options import given
 from gym_bandits.engines.environment import Environment
 from gym_bandits.engines.workers.cluster import dask_client
 from gym_bandits.experiments.experiment_file import PRESETS, Experiment, read_experiment
-from gym_bandits.report import printing
+from gym_bandits.report import exports
 from gym_bandits.report.folder import Folder
 from gym_bandits.results import identification
 from gym_bandits.results.outcome import Outcome
 from gym_bandits.results.result import CURVES, PANELS
 
 USUAL_SAMPLERS = ("auto", "round-robin")
+WATCHED_AGENTS = ("epsilon-greedy", "ucb1", "thompson")
 
 Printed = dict[str, Any]  # what --json shows
 
@@ -73,7 +74,7 @@ def _finish(args: Namespace, outcome: Outcome, folder: Folder) -> Printed:
             print(title)
         print(outcome)
         print(f"\nWrote {', '.join(written)} to {folder.path}", flush=True)
-    return printing.as_object(outcome) | {"out": str(folder.path)}
+    return exports.as_object(outcome) | {"out": str(folder.path)}
 
 
 def _values(text: str, usage: str) -> tuple[str, list[Any]]:
@@ -162,6 +163,19 @@ def reproduce(args: Namespace) -> Printed:
     return {"experiments": done}
 
 
+def watch(args: Namespace) -> None:
+    from gym_bandits.experiments import watching
+    from gym_bandits.report import animation
+
+    animation.check_target(args.out, args.fps)
+    if args.out.exists() and not args.overwrite:
+        raise FileExistsError(f"{args.out} exists; choose another --out, or add --overwrite")
+    options = given(args, "steps", "frames", "seed", "feedback_every", "delay")
+    film = watching.watch(agents=args.agent or WATCHED_AGENTS, **_problem(args), **options)
+    animation.write(film, args.out, args.overwrite, args.fps)
+    print(*film.notes, f"Wrote {args.out}", sep="\n")
+
+
 def report(args: Namespace) -> Printed:
     return _finish(args, gym_bandits.load(args.path), _folder(args, "report"))
 
@@ -170,7 +184,7 @@ def _command(work: Callable[[Namespace], Printed | None]) -> Callable[[Namespace
     def run_command(args: Namespace) -> int:
         printed = work(args) or {}
         if getattr(args, "json", False):
-            print(printing.as_json(printed))
+            print(exports.as_json(printed))
         return 1 if printed.get("failures") and args.command != "report" else 0
 
     return run_command
@@ -179,7 +193,7 @@ def _command(work: Callable[[Namespace], Printed | None]) -> Callable[[Namespace
 COMMANDS = {
     "diagnose": diagnose.run,
     "list": _command(lambda args: print(listing.text(args.name))),
-    "watch": _command(lambda args: watch.run(args, _problem(args))),
+    "watch": _command(watch),
 } | {
     work.__name__: _command(work)
     for work in (compare, sweep, scan, identify, run, reproduce, report, *table_commands.COMMANDS)

@@ -28,7 +28,7 @@ def add_options(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     """Return 1 if a probe fails."""
-    from gym_bandits.report import printing, scorecard
+    from gym_bandits.report import exports, scorecard
     from gym_bandits.report.folder import Folder
 
     folder = Folder(args.out, "diagnose", args.overwrite, args.format, with_result=False).path
@@ -41,7 +41,7 @@ def run(args: Namespace) -> int:
     with contextlib.redirect_stdout(sys.stderr if args.json else sys.stdout):
         report = gym_bandits.diagnose(args.learner, probes=probes, **options)
     if args.json:
-        print(printing.as_json(scorecard.scorecard_object(report) | {"out": str(folder)}))
+        print(exports.as_json(scorecard.scorecard_object(report) | {"out": str(folder)}))
     else:
         print(scorecard.scorecard_text(report))
     with new_file(figure, args.overwrite) as file:

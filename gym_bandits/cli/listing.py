@@ -8,7 +8,7 @@ from typing import Any
 
 from bandit_agents.names import AGENTS, FACTS, FAMILIES, parameters_of
 from bandit_common import checks
-from gym_bandits.engines.learners import sb3_presets
+from gym_bandits.engines.learners import sb3
 from gym_bandits.envs.assembly import find_model, model_arguments
 from gym_bandits.envs.table import ENVIRONMENTS
 from gym_bandits.experiments.experiment_file import PRESETS, read_experiment
@@ -32,7 +32,7 @@ def text(name: str | None) -> str:
     kinds: list[tuple[Any, Callable[[str], list[str]]]] = [
         (AGENTS, _agent),
         (FAMILIES, _family),
-        (sb3_presets.PRESETS, _learner),
+        (sb3.PRESETS, _learner),
         (ENVIRONMENTS, _environment),
         (PRESETS, _experiment),
     ]
@@ -50,7 +50,7 @@ def _catalogue() -> str:
     for name, factory in AGENTS.items():
         groups[_TOPICS[factory.__module__.split(".")[1]]][name] = _summary(factory)
     groups[_TOPICS["stationary"]] |= {name: _family_summary(name) for name in FAMILIES}
-    groups["Deep RL learners"] = {name: _learner_summary(name) for name in sb3_presets.PRESETS}
+    groups["Deep RL learners"] = {name: _learner_summary(name) for name in sb3.PRESETS}
     groups["Published experiments"] = {
         name: read_experiment(path).title or "" for name, path in PRESETS.items()
     }
@@ -95,7 +95,7 @@ def _learner_summary(name: str) -> str:
 
 def _learner(name: str) -> list[str]:
     def settings(heading: str, preset: str) -> str:
-        values = sb3_presets.preset_settings(name, preset)
+        values = sb3.preset_settings(name, preset)
         return _table(heading, {key: _default(value) for key, value in values.items()})
 
     return [

@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from bandit_agents.names import parse_value
 from gym_bandits import __version__
-from gym_bandits.cli import diagnose, table_commands, watch
+from gym_bandits.cli import diagnose, table_commands
 from gym_bandits.cli.options import Parser, add_engine, add_env, add_json, add_seed
 
 _PANELS = [
@@ -48,7 +49,7 @@ def build_parser() -> Parser:
     sub = command("list", "show environments, agents and published experiments")
     sub.add_argument("name", nargs="?", metavar="NAME", help="show its formula and parameters")
     summary = "animate agents side by side on one problem"
-    command("watch", summary, _agents, _problem, watch.add_options)
+    command("watch", summary, _agents, _problem, _watching)
     summary = "try a grid of agents' parameters, and confirm the winners"
     command("sweep", summary, _grid, _problem, *comparing)
     sub = command("scan", "compare agents as the problem varies", _agents, _problem, *comparing)
@@ -133,3 +134,20 @@ def _files(parser: Parser) -> None:
     add("--overwrite", action="store_true", help="replace earlier results")
     add("--format", choices=["png", "svg", "pdf"], default="png", help="of the figure")
     add("--panel", action="append", choices=_PANELS, help="a panel to draw; may be repeated")
+
+
+def _watching(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--steps", type=int, metavar="N", help="default: 200")
+    add("--frames", type=int, metavar="N", help="default: one for each step, up to 200")
+    add("--feedback-every", type=int, metavar="N", help="deliver rewards in batches of N")
+    add(
+        "--delay",
+        type=parse_value,
+        metavar="N",
+        help="each reward arrives N steps late; random:N for N on average",
+    )
+    add_seed(parser)
+    add("--fps", type=float, default=10, metavar="N", help="frames a second (default: 10)")
+    add("--out", type=Path, default="watch.html", metavar="FILE", help="watch.html, or a .gif")
+    add("--overwrite", action="store_true", help="replace an earlier file")

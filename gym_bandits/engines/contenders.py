@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 from bandit_agents import Agent, SB3Agent, auto, names
 from bandit_agents.best_arm.elimination import Elimination
 from bandit_agents.core.contextual import ContextualAgent
-from bandit_agents.core.specs import parse_spec
+from bandit_agents.names import parse_spec
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 from bandit_common.global_state import again_if_torch_arrives, seeded_globals
 from gym_bandits.engines.gym_problem import GymProblem
 from gym_bandits.engines.learners.env import LearnerEnv
 from gym_bandits.engines.learners.learner import Learner
-from gym_bandits.engines.learners.sb3 import SB3Learner
-from gym_bandits.engines.learners.sb3_presets import PRESETS
+from gym_bandits.engines.learners.sb3 import PRESETS, SB3Learner
 from gym_bandits.engines.players import AgentPlayer, LearnerPlayer, Player, TrainedPlayer, describe
 from gym_bandits.engines.testbed import EnvTestbed, Testbed
 from gym_bandits.engines.user_code import loading, reachable
@@ -161,13 +160,13 @@ def _check_picks(cls: type, kind: Pulls) -> None:
         )
 
 
-def check_kind(agent: Any, kind: Pulls) -> None:
+def check_kind(agent: object, kind: Pulls) -> None:
     """Refuse an agent whose actions or sizes are not the problem's."""
     _check_picks(type(agent), kind)
     if reason := kind.why_unfit(agent):
         raise ValueError(f"{describe(agent)} cannot play {kind.name}: {reason}")
-    if getattr(agent, "k", kind.k) != kind.k:
-        raise ValueError(f"{agent!r} has {agent.k} arms, but the environment has {kind.k}")
+    if (k := getattr(agent, "k", kind.k)) != kind.k:
+        raise ValueError(f"{agent!r} has {k} arms, but the environment has {kind.k}")
     d = kind.facts()["d"]
     if not isinstance(agent, ContextualAgent):
         return
@@ -186,7 +185,7 @@ def check_kind(agent: Any, kind: Pulls) -> None:
         )
 
 
-def _check_fit(agent: Any, testbed: Testbed) -> None:
+def _check_fit(agent: object, testbed: Testbed) -> None:
     if not all(hasattr(agent, method) for method in ("act", "observe", "reset")):
         raise ValueError(
             f"{agent!r} is no spec, Agent class, or object with act, observe and reset "

@@ -8,7 +8,7 @@ import numpy as np
 from bandit_common import checks
 from bandit_common.compiling import compiled_as
 from bandit_common.errors import BadArgumentError
-from gym_bandits.envs.kinds.pulls import Pulls
+from gym_bandits.envs.kinds.pulls import Actor, Pulls
 
 MAX_WAIT = 10_000_000  # for a batch, and for a lag
 MAX_WAITING_NUMBERS = 100_000_000
@@ -81,21 +81,23 @@ def _keep(ring: Any, slot: int, value: Any) -> None:
     ring[slot] = value
 
 
-class Immediate:
+class Feedback:
+    """Hands each outcome over at once."""
+
+    rng: np.random.Generator  # for random lags
+
     def hand_over(
-        self, kind: Any, agent: Any, action: Any, outcome: Any, obs: Any, chance: Any
+        self, kind: Pulls, agent: Actor, action: Any, outcome: Any, obs: Any, chance: Any
     ) -> None:
         kind.tell(agent, action, outcome, obs, chance)
 
 
-class Late:
+class Late(Feedback):
     """Keeps each waiting pull with its context and chance, in a list for the step when it is due.
 
     Pulls and lists both sit in rings that are as long as the longest wait. Compiled code needs the
     `kind`, for their shapes; without it any objects will do.
     """
-
-    rng: np.random.Generator
 
     def __init__(self, timing: Timing, steps: int, kind: Pulls | None = None) -> None:
         self.batch, self.longest_lag, self.random = timing.batch, timing.longest_lag, timing.random
@@ -117,7 +119,7 @@ class Late:
         return min(int(math.log1p(-self.rng.random()) / self.log_staying), self.longest_lag)
 
     def hand_over(
-        self, kind: Any, agent: Any, action: Any, outcome: Any, obs: Any, chance: Any
+        self, kind: Pulls, agent: Actor, action: Any, outcome: Any, obs: Any, chance: Any
     ) -> None:
         now = self.step % self.slots
         ready = self.step + self.lag()

@@ -14,6 +14,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_bandits.engines.feedback import Feedback
+from gym_bandits.engines.trackers.base import Tracker
+from gym_bandits.envs.kinds.pulls import Actor, Pulls
+
 # How a running block and the thread that waits for it talk, also from compiled code.
 Progress = NDArray[np.int64]
 STOP, PULLS = 0, 1
@@ -34,7 +38,12 @@ def count_pull(progress: Progress) -> None:
 
 
 def run(
-    agent: Any, problem: Any, kind: Any, feedback: Any, tracker: Any, progress: Progress
+    agent: Actor,
+    problem: Any,
+    kind: Pulls,
+    feedback: Feedback,
+    tracker: Tracker,
+    progress: Progress,
 ) -> None:
     for _ in range(tracker.steps):
         count_pull(progress)

@@ -7,6 +7,7 @@ import numpy as np
 
 from bandit_agents import SB3Agent
 from bandit_agents.template import Template
+from gym_bandits.engines.feedback import Feedback
 from gym_bandits.engines.learners.env import LearnerEnv
 from gym_bandits.engines.loop import Progress, count_pull
 from gym_bandits.engines.seat import run_agent
@@ -43,7 +44,7 @@ class Player(ABC):
         self,
         problem: Any,
         kind: Pulls,
-        feedback: Any,
+        feedback: Feedback,
         tracker: Tracker,
         rng: np.random.Generator,
         progress: Progress,
@@ -56,7 +57,9 @@ class AgentPlayer(Player):
 
     compilable = True
 
-    def __init__(self, label: str, agent: Any, by_name: bool = False, picked: bool = False) -> None:
+    def __init__(
+        self, label: str, agent: object, by_name: bool = False, picked: bool = False
+    ) -> None:
         super().__init__(label, agent, by_name, picked)
         self.starts = Template(agent)
 
@@ -64,7 +67,7 @@ class AgentPlayer(Player):
         self,
         problem: Any,
         kind: Pulls,
-        feedback: Any,
+        feedback: Feedback,
         tracker: Tracker,
         rng: np.random.Generator,
         progress: Progress,
@@ -94,7 +97,7 @@ class LearnerPlayer(Player):
         self,
         problem: Any,
         kind: Pulls,
-        feedback: Any,
+        feedback: Feedback,
         tracker: Tracker,
         rng: np.random.Generator,
         progress: Progress,
@@ -105,7 +108,7 @@ class LearnerPlayer(Player):
 
         seed = int(rng.integers(2**31))
         self.template.run(LearnerEnv(problem, tracker.steps, seed, record, self.shielded), seed)
-        tracker.finish(None, problem)
+        tracker.finish(self.template, problem)
 
 
 def describe(value: Any) -> str:

@@ -14,13 +14,20 @@ from bandit_agents import Agent, ContextualAgent
 from bandit_agents.recounting import Recounts
 from bandit_common import checks
 from gym_bandits.engines import loop
+from gym_bandits.engines.feedback import Feedback
 from gym_bandits.engines.gym_problem import GymProblem
 from gym_bandits.engines.loop import Progress
+from gym_bandits.engines.trackers.base import Tracker
 from gym_bandits.envs.kinds.pulls import Pulls
 
 
 def run_agent(
-    agent: Any, problem: Any, kind: Pulls, feedback: Any, tracker: Any, progress: Progress
+    agent: object,
+    problem: Any,
+    kind: Pulls,
+    feedback: Feedback,
+    tracker: Tracker,
+    progress: Progress,
 ) -> None:
     """Run the loop in Python."""
     in_order = isinstance(problem, GymProblem) and not getattr(feedback, "random", False)
@@ -98,7 +105,7 @@ class Seat:
         return self.agent.recommend()
 
 
-def _copier(agent: Any, space: gym.Space[Any], by_row: bool) -> Callable[[Any], Any]:
+def _copier(agent: object, space: gym.Space[Any], by_row: bool) -> Callable[[Any], Any]:
     """An environment may overwrite its observation before the reward is handed over."""
     if not isinstance(agent, ContextualAgent):
         return copy.deepcopy

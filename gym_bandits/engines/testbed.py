@@ -54,8 +54,8 @@ class Testbed(ABC):
         """Return an empty audit of the problem's rewards."""
         return audit.blank(0)
 
-    def new_feedback(self, compiled: bool) -> Any:
-        return feedback.Immediate()
+    def new_feedback(self, compiled: bool) -> feedback.Feedback:
+        return feedback.Feedback()
 
     def env_for_learners(self) -> Env:
         """Return an environment on which to try a learner."""
@@ -112,9 +112,9 @@ class EnvTestbed(Testbed):
         reused = self.environment.new() if self.environment.plain else None
         return (self.environment.started(row, reused) for row in seeds)
 
-    def new_feedback(self, compiled: bool) -> Any:
+    def new_feedback(self, compiled: bool) -> feedback.Feedback:
         if self.timing.immediate:
-            return feedback.Immediate()
+            return feedback.Feedback()
         return feedback.Late(self.timing, self.steps, self.kind if compiled else None)
 
     def env_for_learners(self) -> Env:

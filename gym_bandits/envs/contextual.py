@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
-from bandit_common.arrays import Floats, all_of
+from bandit_common.arrays import Floats, all_of, fill_normal
 from gym_bandits.envs.arms import Arms
-from gym_bandits.envs.draws import fill_normal
 from gym_bandits.envs.guards import check_context
 
 MAX_ARMS_TIMES_FEATURES = 1_000_000

@@ -12,9 +12,10 @@ from bandit_common import checks
 from gym_bandits.envs import assembly, own_model, rendering
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.contextual import ContextualArms
-from gym_bandits.envs.older_ids import chances_and_payouts
-from gym_bandits.envs.sharing import copy_state
-from gym_bandits.envs.view import ReadOnly
+from gym_bandits.envs.models.bernoulli import BernoulliArms
+from gym_bandits.envs.models.gaussian import GaussianArms
+from gym_bandits.envs.models.payout import PayoutArms
+from gym_bandits.envs.sharing import ReadOnly, copy_state
 
 Observation = NDArray[np.float32]
 
@@ -202,3 +203,15 @@ class BanditEnv(gym.Env[Observation, Any]):
             return None
         draw = rendering.text if self.render_mode == "ansi" else rendering.image
         return draw(self.arm_names, self._arms.means, self._pulls)
+
+
+def chances_and_payouts(arms: Arms) -> tuple[Any, Any]:
+    """Return the arms as the gym-bandits package shows them, with lists where it has lists."""
+    ones = np.ones(arms.k)
+    if isinstance(arms, GaussianArms):
+        return ones, np.column_stack([arms.means, ones * arms.noise_stds]).tolist()
+    if isinstance(arms, PayoutArms):
+        return arms.chances.copy(), arms.payouts.copy()
+    if isinstance(arms, BernoulliArms):
+        return (arms.means.tolist(), ones.tolist()) if arms.given else (arms.means.copy(), ones)
+    raise AttributeError(f"{type(arms).__name__} has no p_dist or r_dist; read means")

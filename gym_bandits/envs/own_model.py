@@ -3,8 +3,11 @@
 The base class's `__init__` runs first, so that the user's finds `self.k` set and need not call it.
 """
 
+import contextlib
+import copy
 import inspect
 import itertools
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,11 +15,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
+from bandit_common.global_state import globals_kept
 from gym_bandits.envs import audit
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.contextual import LARGEST_FEATURE, ContextualArms, FeatureArms
 from gym_bandits.envs.slates import SlateArms
-from gym_bandits.envs.trial import Trial
+
+STEPS = 200
 
 _HOOKS = {"draw_problem", "draw_mean", "draw_available", "pull", "advance", "facts", "notes"}
 _ENGINE_METHODS = {name for name, value in vars(Arms).items() if inspect.isfunction(value)} - _HOOKS
@@ -26,6 +31,57 @@ _ADVICE = {
     "step": " To change the arms after each pull, write advance.",
     "rng": " self.rng is there already, in every method but __init__.",
 }
+
+
+class _RareEvents(np.random.Generator):
+    """Its `random` is near 0 or 1, down to one in a billion, and so finds a hidden jackpot."""
+
+    def random(self, *arguments: Any, **keywords: Any) -> Any:
+        near_zero = 1e-9 ** super().random(*arguments, **keywords)
+        return near_zero if super().random() < 0.5 else 1 - near_zero
+
+
+class Trial:
+    """Plays copies of a model as its `__init__` left it, for what its code does not declare.
+
+    Attributes:
+        means_moved: Whether a pull or `advance` changed them.
+        assigned: The attributes that were set in play.
+    """
+
+    def __init__(self, fresh: Arms) -> None:
+        noise = np.random.default_rng(0)
+        unused = noise.bit_generator.state
+        self.assigned: set[str] = set()
+        with globals_kept():
+            usual, rare = (
+                self._play(fresh, noise),
+                self._play(fresh, _RareEvents(np.random.PCG64(1))),
+            )
+        self.means_moved = audit.saw_changes(usual)
+        probed = rare[:, audit.LOWEST].min(), rare[:, audit.HIGHEST].max()
+        self.reach = audit.Reach(fresh.reward_range, probed, noise.bit_generator.state != unused)
+        pulls, means, surprises, squares = usual[:-1, : audit.HIGHEST].T
+        pulls = np.maximum(pulls, 1)
+        rounding = 1e-6 * math.sqrt(squares.max()) + 1e-6 * np.abs(means / pulls) + 1e-15
+        self.rewards_vary = bool((squares / pulls - (surprises / pulls) ** 2 > rounding**2).any())
+
+    def _play(self, fresh: Arms, noise: np.random.Generator) -> Any:
+        arms = copy.deepcopy(fresh)
+        arms.rng, arms.context_rng = np.random.default_rng(1), np.random.default_rng(2)
+        arms.noise, arms._watched = noise, True  # whatever it says of its means
+        before, kind = dict(vars(arms)), arms.problem_kind()
+        # A real run raises any error again, unless it came from going on longer than runs do.
+        with contextlib.suppress(Exception), np.errstate(all="ignore"):
+            arms.start()
+            for step in range(STEPS):
+                _, available = arms.next_round()
+                offered = np.arange(arms.k) if available is None else np.flatnonzero(available)
+                first = len(offered) * (step // 20) // (STEPS // 20)
+                picked = offered.take(range(first, first + kind.size), mode="wrap")
+                arms.step(picked.reshape(np.shape(kind.example()[0])).tolist())
+        self.assigned |= {n for n, value in vars(arms).items() if value is not before.get(n)}
+        return arms.audit_of_run()
 
 
 def is_built_in(cls: type) -> bool:

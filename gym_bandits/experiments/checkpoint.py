@@ -11,7 +11,7 @@ import numpy as np
 from bandit_common import archive
 from gym_bandits import __version__
 from gym_bandits.engines.trackers.base import Block, Moments
-from gym_bandits.engines.workers.finished import FinishedRuns
+from gym_bandits.engines.workers.scheduling import FinishedRuns
 from gym_bandits.results.formats import setup_1_to_2
 
 _LEAST_PAUSE = 1.0  # seconds between writes

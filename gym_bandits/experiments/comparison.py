@@ -15,8 +15,7 @@ from gym_bandits.engines.gym_problem import Env, first_action, steps_of_a_run
 from gym_bandits.engines.streams import PROBLEM, generator
 from gym_bandits.engines.testbed import EnvTestbed
 from gym_bandits.engines.trackers.regret import RegretTracker, point_ends
-from gym_bandits.engines.workers.finished import FinishedRuns
-from gym_bandits.engines.workers.scheduling import Scheduler
+from gym_bandits.engines.workers.scheduling import FinishedRuns, Scheduler
 from gym_bandits.envs.kinds.pulls import Pulls
 from gym_bandits.experiments.running import DefaultRuns, identity, libraries, play_all
 from gym_bandits.results.result import AgentResult, Result, Trajectory

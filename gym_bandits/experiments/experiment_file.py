@@ -12,9 +12,8 @@ from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 from gym_bandits.engines.contenders import labelled
 from gym_bandits.experiments.comparison import compare
+from gym_bandits.experiments.grids import scan, sweep
 from gym_bandits.experiments.identification import identify
-from gym_bandits.experiments.scans import scan
-from gym_bandits.experiments.sweeps import sweep
 from gym_bandits.results import identification
 from gym_bandits.results.outcome import Outcome
 from gym_bandits.results.result import CURVES, PANELS, AgentResult

@@ -20,8 +20,7 @@ from gym_bandits.engines.trackers.identification import (
     ConfidenceTracker,
     StoppingRule,
 )
-from gym_bandits.engines.workers.finished import FinishedRuns
-from gym_bandits.engines.workers.scheduling import Scheduler
+from gym_bandits.engines.workers.scheduling import FinishedRuns, Scheduler
 from gym_bandits.envs.models.gaussian import GaussianArms
 from gym_bandits.envs.models.recorded import RecordedArms
 from gym_bandits.experiments.running import DefaultRuns, identity, libraries, play_all

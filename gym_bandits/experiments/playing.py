@@ -9,7 +9,7 @@ from bandit_common import checks
 from bandit_common.global_state import seeded_globals
 from gym_bandits.engines.contenders import check_kind, contender, label_of
 from gym_bandits.engines.environment import Environment
-from gym_bandits.engines.feedback import Immediate, Late, Timing
+from gym_bandits.engines.feedback import Feedback, Late, Timing
 from gym_bandits.engines.gym_problem import Env, GymProblem, check_rewards, kind_of, steps_of_a_run
 from gym_bandits.engines.loop import new_progress
 from gym_bandits.engines.seat import run_agent
@@ -50,7 +50,7 @@ def play(
             f"not {agent!r}"
         )
     check_kind(agent, kind)
-    feedback: Any = Immediate() if timing.immediate else Late(timing, steps)
+    feedback = Feedback() if timing.immediate else Late(timing, steps)
     feedback.rng = (
         np.random.default_rng() if seed is None else generator(run_seeds(seed, range(1))[0, DELAY])
     )

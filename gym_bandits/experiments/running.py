@@ -12,9 +12,8 @@ from gym_bandits.engines.contenders import contender
 from gym_bandits.engines.gym_problem import check_rewards
 from gym_bandits.engines.players import Player
 from gym_bandits.engines.testbed import EnvTestbed
-from gym_bandits.engines.workers.finished import FinishedRuns
 from gym_bandits.engines.workers.jobs import ENGINES, Job
-from gym_bandits.engines.workers.scheduling import Scheduler
+from gym_bandits.engines.workers.scheduling import FinishedRuns, Scheduler
 from gym_bandits.envs import audit
 from gym_bandits.experiments.checkpoint import Checkpoint
 

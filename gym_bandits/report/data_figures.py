@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from gym_bandits.report.data_tables import chance
-from gym_bandits.report.sheet import Sheet, new_figure
-from gym_bandits.report.style import look, short, tidy, wrapped
+from gym_bandits.report.style import Sheet, look, new_figure, short, tidy, wrapped
 
 _SIZE = (8, 4.5)
 _TITLE_WIDTH = 6

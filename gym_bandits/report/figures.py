@@ -10,15 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from gym_bandits.report.choice import checked_panels, usual_panels
-from gym_bandits.report.panels import answers, curves, studies, totals
-from gym_bandits.report.sheet import Sheet, new_figure
-from gym_bandits.report.style import log_x, short, wrapped
+from bandit_common import checks
+from gym_bandits.report.panels import curves, studies, totals
+from gym_bandits.report.style import Sheet, log_x, new_figure, short, wrapped
+from gym_bandits.results import identification
+from gym_bandits.results.grids import Scan, Sweep
 from gym_bandits.results.identification import Identification
 from gym_bandits.results.outcome import Outcome
 from gym_bandits.results.result import CURVES, Result
-from gym_bandits.results.scan import Scan
-from gym_bandits.results.sweep import Sweep
 
 _MOST_IN_LEGEND = 60
 _WITH_A_NUMERIC_X = (*CURVES, "samples")
@@ -92,8 +91,8 @@ def _panel(axes: Axes, outcome: Outcome, name: str, choices: _Choices) -> list[L
         return totals.pulls(axes, outcome.main)
     if isinstance(outcome, Identification):
         if name == "errors":
-            return answers.errors(axes, outcome)
-        return answers.samples(axes, outcome, choices.bound)
+            return totals.errors(axes, outcome)
+        return totals.samples(axes, outcome, choices.bound)
     assert isinstance(outcome, Result)
     if name in CURVES:
         return curves.curves(axes, outcome, name, bool(choices.logx), choices.bound)
@@ -144,3 +143,38 @@ def _fill(figure: Sheet, outcome: Outcome, names: Sequence[str], choices: _Choic
         _legend(figure, lines, choices.math, loc="lower center", ncols=columns)
     figure.finish({title: "\n".join(headings)})
     return figure
+
+
+def usual_panels(outcome: Outcome) -> list[str]:
+    main = outcome.main
+    if main.setup.get("panels"):
+        return list(main.setup["panels"])
+    if isinstance(main, Identification):
+        names = ["errors"] if main.on_budget else ["samples", "errors"]
+        return [*names, "pulls"] if main.setup["fixed_problem"] else names
+    duels = main.setup["kind"] == "duels"
+    if main.setup["ranked_by"] == "reward":
+        return ["reward", "spread"] if isinstance(outcome, Result) else ["reward"]
+    if isinstance(outcome, Result):
+        return ["optimal", "regret", "duels"] if duels else list(CURVES)
+    return ["regret"] if duels or isinstance(outcome, Scan) else ["reward", "regret"]
+
+
+def checked_panels(outcome: Outcome, panels: str | Sequence[str] | None) -> list[str]:
+    names = [panels] if isinstance(panels, str) else panels or usual_panels(outcome)
+    return [checks.one_of("panel for this result", name, _possible(outcome)) for name in names]
+
+
+def _possible(outcome: Outcome) -> list[str]:
+    main = outcome.main
+    if not isinstance(main, Result):
+        return list(identification.PANELS)
+    agents = list(main.values())
+    curves = [name for name in CURVES if getattr(agents[0], name) is not None]
+    if outcome is not main:
+        return curves
+    extras = {
+        "duels": main.setup["kind"] == "duels",
+        "violins": main.setup["means"] is not None and any(agent.runs for agent in agents),
+    }
+    return [*curves, "spread", "pulls", *(name for name, there in extras.items() if there)]

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from bandit_common.errors import StoredFileError
 from bandit_common.files import drafting, new_file, pass_on_permissions
-from gym_bandits.report import spreadsheets
+from gym_bandits.report import exports
 from gym_bandits.results.loading import RESULT_FILE, load
 from gym_bandits.results.outcome import Outcome
 
 PAGE = "report.html"
 
-_BESIDE_THE_PAGE = (*(f"figure.{kind}" for kind in ("png", "svg", "pdf")), *spreadsheets.FILES)
+_BESIDE_THE_PAGE = (*(f"figure.{kind}" for kind in ("png", "svg", "pdf")), *exports.FILES)
 # The page ends with the checksums of the files that were written with it.
 _LIST = "<!-- written with: {} -->\n"
 _SAME_MOMENT = 2.0  # seconds
@@ -42,7 +42,7 @@ class Folder:
         nearest = next(folder for folder in (self.path, *parents) if folder.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
             raise NotADirectoryError(f"{nearest} is not a folder that can be written to")
-        files = [f"figure.{file_format}", PAGE, *spreadsheets.FILES]
+        files = [f"figure.{file_format}", PAGE, *exports.FILES]
         for file in [RESULT_FILE, *files] if with_result else files:
             if (self.path / file).is_dir():
                 raise IsADirectoryError(f"{self.path / file} is a folder; choose another --out")
@@ -92,7 +92,7 @@ class Folder:
         png = render(outcome, panels, "png")
         figure = png if self.file_format == "png" else render(outcome, panels, self.file_format)
         drawn = {f"figure.{self.file_format}": figure}
-        sheets = {name: text.encode() for name, text in spreadsheets.csv_files(outcome).items()}
+        sheets = {name: text.encode() for name, text in exports.csv_files(outcome).items()}
         sums = kept | {name: _checksum(contents) for name, contents in (drawn | sheets).items()}
         return (
             drawn | {PAGE: (page(outcome, png) + _LIST.format(json.dumps(sums))).encode()} | sheets

@@ -7,8 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gym_bandits.report.sheet import Sheet, new_figure
-from gym_bandits.report.style import look, short, tidy
+from gym_bandits.report.style import Sheet, look, new_figure, short, tidy
 from gym_bandits.report.text import Section, as_text
 
 

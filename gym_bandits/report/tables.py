@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from gym_bandits.report.text import Section, as_html, as_text, number, with_interval
+from gym_bandits.results.grids import Scan, Sweep
 from gym_bandits.results.identification import Identification
 from gym_bandits.results.outcome import Outcome, Ranking
 from gym_bandits.results.result import Result
-from gym_bandits.results.scan import Scan
-from gym_bandits.results.sweep import Sweep
 
 Row = Mapping[str, Any]
 Cells = dict[str, str]

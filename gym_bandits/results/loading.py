@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from bandit_common import archive
+from gym_bandits.results.grids import Scan, Sweep
 from gym_bandits.results.identification import Identification
 from gym_bandits.results.result import Result
-from gym_bandits.results.scan import Scan
-from gym_bandits.results.sweep import Sweep
 
 RESULT_FILE = "result.npz"
 

@@ -10,7 +10,7 @@ from scipy import stats
 from bandit_agents import RMED, RUCB, Agent, DoubleThompson, RandomDueller, check_agent, make_agent
 from bandit_agents.core.duelling import DuellingAgent
 from bandit_agents.duelling import AGENTS
-from bandit_agents.duelling.bounds import surely_beats, upper_bound
+from bandit_agents.duelling.rucb import surely_beats, upper_bound
 
 every_dueller = pytest.mark.parametrize("name", AGENTS)
 

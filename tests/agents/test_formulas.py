@@ -12,11 +12,11 @@ from scipy import optimize, special, stats
 from support import assert_mean, drive, new_agent
 
 from bandit_agents import make_agent
-from bandit_agents.core.lazy_index import LazyIndexAgent
 from bandit_agents.names import AGENTS
-from bandit_agents.numerics.beta_tail import beta_upper_quantile
 from bandit_agents.numerics.divergence import kl_upper_bound
 from bandit_agents.numerics.selection import argmax, argmax_afresh
+from bandit_agents.stationary.bayes_ucb import beta_upper_quantile
+from bandit_agents.stationary.kl_ucb import LazyIndexAgent
 
 
 def fed(spec, history, k=2, **facts):

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
-from bandit_agents.best_arm.costs import bernoulli_cost
 from bandit_agents.best_arm.stopping import (
     characteristic_time,
     evidence,
@@ -15,7 +14,7 @@ from bandit_agents.best_arm.stopping import (
     proven_threshold,
     winner,
 )
-from bandit_agents.best_arm.weights import optimal_weights, workspace
+from bandit_agents.best_arm.weights import bernoulli_cost, optimal_weights, workspace
 
 RATES = st.sampled_from([0.0, 1.0, 1e-4, 0.999]) | st.integers(1, 99).map(lambda n: n / 100)
 EPSILONS = st.sampled_from([0.0, 0.001, 0.05, 0.5])

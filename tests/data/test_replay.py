@@ -10,7 +10,7 @@ from support import BERNOULLI, GAUSSIAN, assert_mean
 
 from bandit_agents import Agent, ContextualAgent
 from gym_bandits import compare, replay
-from gym_bandits.data.logs.scores import Scorer
+from gym_bandits.data.logs.replaying import Scorer
 
 MEANS = np.array([0.2, 0.5, 0.6])
 

@@ -10,7 +10,7 @@ from study_data import revenue, wrong_on_revenue
 from support import assert_mean, assert_same_numbers
 
 from gym_bandits import BanditEnv, compare, env_from_data, load
-from gym_bandits.data.advice import truths
+from gym_bandits.data.advice import environment
 from gym_bandits.data.advice.beliefs import Beliefs
 from gym_bandits.data.table import Table
 
@@ -70,7 +70,7 @@ def test_the_posterior_is_calibrated_where_its_prior_holds():
         rates = rng.normal(0.3, 0.01 * 10 ** rng.uniform(-1, 0.7), 3)
         won = rng.binomial(2_000, rates).astype(float)
         table = Table("", list("abc"), {}, np.arange(3), won, np.full(3, 2_000.0))
-        drawn = truths.plausible_means(Beliefs(table))
+        drawn = environment.plausible_means(Beliefs(table))
         low, high = np.quantile(drawn[:, 0] - drawn[:, 1], [0.05, 0.95])
         covered.append(low < rates[0] - rates[1] < high)
     assert np.mean(covered) == approx(0.9, abs=3 * np.sqrt(0.09 / 200))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gym_bandits.data.checks.trials import read_trials as read_table
+from gym_bandits.data.checks import read_trials as read_table
 from gym_bandits.data.reading import cells
 from gym_bandits.data.reading.options import Reading
 

@@ -11,7 +11,7 @@ import pytest
 from support import GAUSSIAN
 
 from gym_bandits import compare
-from gym_bandits.engines.compiled import disk
+from gym_bandits.engines.compiled import kernel
 
 
 def flipped(contents):
@@ -33,7 +33,7 @@ def doubled(x):
 
 def comes_from_disk():
     dispatcher = numba.njit(doubled)
-    disk.keep_on_disk(dispatcher)
+    kernel.keep_on_disk(dispatcher)
     assert dispatcher(21) == 42
     return bool(dispatcher.stats.cache_hits)
 

@@ -11,7 +11,7 @@ from stable_baselines3 import A2C
 
 import gym_bandits
 from bandit_agents import Agent, argmax
-from gym_bandits.engines.workers.finished import FinishedRuns
+from gym_bandits.engines.workers.scheduling import FinishedRuns
 
 
 class Curious(Agent):

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 from support import SAMPLES
 
-from gym_bandits.engines.workers.finished import FinishedRuns
+from gym_bandits.engines.workers.scheduling import FinishedRuns
 
 STORED = SAMPLES / "checkpoint-v2-own"
 

@@ -12,7 +12,7 @@ from support import BERNOULLI, DRIFTING, DUELLING, GAUSSIAN
 
 from gym_bandits import compare, load, plot, sweep, write_html
 from gym_bandits.cli import main
-from gym_bandits.report import spreadsheets, tables
+from gym_bandits.report import exports, tables
 from gym_bandits.report.figures import render
 
 LABELS = ["<b>$x_", "=1+1", "$\\bad{$", "_hidden", "<script>alert(1)</script>"]
@@ -121,9 +121,7 @@ def test_html_keeps_labels_as_text_and_needs_no_other_file(result):
         assert set(LABELS) <= set(page.texts) and not page.tags & {"b", "script"}
 
 
-@pytest.mark.parametrize(
-    "write", [spreadsheets.summary_csv, spreadsheets.curves_csv, spreadsheets.pulls_csv]
-)
+@pytest.mark.parametrize("write", [exports.summary_csv, exports.curves_csv, exports.pulls_csv])
 def test_csv_holds_no_formula(result, write):
     cells = {cell for row in csv.reader(io.StringIO(write(result))) for cell in row}
     assert {"'=1+1", "<b>$x_"} <= cells and not any(cell.startswith(("=", "@")) for cell in cells)

@@ -4,9 +4,9 @@ import math
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.horizon import horizon_parameter, steps_at_stake
-from bandit_agents.core.lazy_index import LazyIndexAgent
 from bandit_agents.core.posteriors import BetaPosterior
 from bandit_agents.stationary.gittins import GaussianGittins
+from bandit_agents.stationary.kl_ucb import LazyIndexAgent
 
 
 def budget(s: float) -> float:

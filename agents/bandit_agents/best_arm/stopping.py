@@ -8,8 +8,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bandit_agents.best_arm.costs import bernoulli_cost, gaussian_cost
-from bandit_agents.best_arm.weights import optimal_weights, workspace
+from bandit_agents.best_arm.weights import bernoulli_cost, gaussian_cost, optimal_weights, workspace
 from bandit_agents.numerics.selection import Floats
 
 Counts = NDArray[np.int64]

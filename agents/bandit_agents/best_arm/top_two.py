@@ -4,8 +4,8 @@ import math
 import sys
 from typing import Any
 
-from bandit_agents.best_arm.costs import bernoulli_cost, gaussian_cost
-from bandit_agents.best_arm.sampler import Sampler
+from bandit_agents.best_arm.track_and_stop import Sampler
+from bandit_agents.best_arm.weights import bernoulli_cost, gaussian_cost
 from bandit_agents.core.base import Seed
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.posteriors import beta_posterior

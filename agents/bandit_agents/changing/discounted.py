@@ -6,7 +6,7 @@ arXiv:1707.09727, 2017.
 
 from typing import Any
 
-from bandit_agents.changing.forgetting import Forgetful
+from bandit_agents.changing.sliding_window import Forgetful
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.posteriors import beta_posterior

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from bandit_agents.changing.forgetting import Forgetful
+from bandit_agents.changing.sliding_window import Forgetful
 from bandit_agents.core.base import Seed
 from bandit_agents.core.horizon import horizon_parameter, planned_steps
-from bandit_agents.core.lazy_index import LazyIndexAgent
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.divergence import kl
 from bandit_agents.numerics.selection import random_below
+from bandit_agents.stationary.kl_ucb import LazyIndexAgent
 
 _HULL_POINTS = 32  # the hull of a random walk of n steps has about ln n corners on each side
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from bandit_agents.contextual.ridge import RidgeAgent
 from bandit_agents.core.base import Seed
-from bandit_agents.core.dithering import Dithering
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics import regression
 from bandit_agents.numerics.highest import among, chance_of_highest, share_of_highest
 from bandit_agents.numerics.selection import Floats
+from bandit_agents.stationary.greedy import Dithering
 from bandit_common.arrays import products
 
 

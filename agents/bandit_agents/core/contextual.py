@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bandit_agents.core import columns, inputs
+from bandit_agents.core import inputs
 from bandit_agents.core.base import Agent, Seed
 from bandit_agents.core.building import is_built_in
 from bandit_agents.core.parameters import Parameter
@@ -15,6 +15,8 @@ from bandit_common.errors import BadArgumentError
 
 MAX_FEATURES = 1_000_000
 _MOST_LISTED, _MOST_LISTED_NUMBERS = 1_000, 100_000
+
+Names = tuple[str, ...]
 
 
 class ContextualAgent(Agent):
@@ -34,7 +36,7 @@ class ContextualAgent(Agent):
     """
 
     d = Parameter(int, at_least=1, at_most=MAX_FEATURES, shapes_start=True)
-    _column_order: columns.Names | None = None
+    _column_order: Names | None = None
     _needs_context = True
     _only_reads_contexts = False
 
@@ -92,15 +94,15 @@ class ContextualAgent(Agent):
             self._waiting, self._unlisted = waiting
         return np.reshape(actions, shape).astype(np.int64), state
 
-    def _names_for(self, contexts: Any) -> columns.Names | None:
+    def _names_for(self, contexts: Any) -> Names | None:
         """Return the order of the columns, which is open until the agent has acted or learned."""
-        known, given = self._column_order, columns.names_of(contexts)
+        known, given = self._column_order, names_of(contexts)
         return (known or given) if self.t > 0 or self._waiting else (given or known)
 
     def _by_name(self, contexts: Any) -> Any:
         """Return a batch of contexts, with its columns in the agent's order."""
         names = self._names_for(contexts)
-        contexts = columns.in_order(contexts, names)
+        contexts = in_order(contexts, names)
         if names is not None and len(names) == self.d:
             self._column_order = names
         return contexts
@@ -119,7 +121,7 @@ class ContextualAgent(Agent):
     def _read_context(self, obs: Any) -> Floats:
         """A single row is one context, unless the agent has been meeting a row for each arm."""
         names = self._names_for(obs)
-        x = inputs.context(columns.in_order(obs, names), self.d, self._class_name)
+        x = inputs.context(in_order(obs, names), self.d, self._class_name)
         if names is not self._column_order:
             self._column_order = names
         return x[0] if x.ndim == 2 and len(x) == 1 and self._context_dimensions == 1 else x
@@ -177,3 +179,38 @@ class ContextualAgent(Agent):
 
 def _key(x: Floats) -> tuple[Any, ...]:
     return tuple(x.tolist() if x.ndim == 1 else map(tuple, x.tolist()))
+
+
+def names_of(table: Any) -> Names | None:
+    """Return the names of a table's columns, or of a row's cells, or None if it has none."""
+    if isinstance(table, np.ndarray):
+        return None
+    for attribute in ("column_names", "columns", "_fields"):  # Arrow, DataFrames, named tuples
+        if (labels := getattr(table, attribute, None)) is not None:
+            return tuple(map(str, labels))
+    if isinstance(table, list | tuple):  # of rows
+        return names_of(table[0]) if table else None
+    labels = getattr(table, "axes", [None])[-1]  # of a Series
+    if labels is None or getattr(labels, "step", 0) == 1 or labels.dtype.kind == "M":
+        return None  # plain positions, or a stretch of time
+    return tuple(map(str, labels))
+
+
+def in_order(table: Any, known: Names | None) -> Any:
+    """Return the table with its columns in the `known` order. One without names stays as it is."""
+    if known is None or (names := names_of(table)) is None:
+        return table
+    if type(table) in (list, tuple):
+        return [in_order(row, known) for row in table]
+    if names == known:
+        return table
+    places = {name: place for place, name in enumerate(names)}
+    if len(places) < len(names) or sorted(names) != sorted(known):
+        missing, new = [n for n in known if n not in places], sorted(places.keys() - set(known))
+        faults = [f"lacks {missing!r:.200}"] * bool(missing) + [f"adds {new!r:.200}"] * bool(new)
+        raise BadArgumentError(
+            f"the agent's contexts have the columns {list(known)!r:.200}, and this one "
+            f"{' and '.join(faults) or 'repeats a name'}",
+            "obs",
+        )
+    return np.asarray(table)[..., [places[name] for name in known]]

@@ -6,7 +6,7 @@ from bandit_agents.core.base import Seed
 from bandit_agents.core.duelling import DuellingAgent, Pair
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.posteriors import beta_posterior
-from bandit_agents.duelling.bounds import sure_defeats, surely_beats
+from bandit_agents.duelling.rucb import sure_defeats, surely_beats
 from bandit_agents.numerics.selection import argmax
 from bandit_common import checks
 

@@ -4,7 +4,7 @@ from bandit_agents.core.base import Seed
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.sampling import SamplingAgent
 from bandit_agents.numerics.selection import Floats, softmax
-from bandit_agents.stationary.averaging import Averaging
+from bandit_agents.stationary.greedy import Averaging
 from bandit_common import checks
 
 

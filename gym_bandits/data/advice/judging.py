@@ -12,7 +12,7 @@ from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 from gym_bandits.data.advice.beliefs import Beliefs
 from gym_bandits.data.advice.verdict import Verdict, verdict, withheld
-from gym_bandits.data.checks.trials import read_trials
+from gym_bandits.data.checks import read_trials
 from gym_bandits.data.reading.options import Data, Reading, TableError
 from gym_bandits.data.table import Table, listed, ratio
 

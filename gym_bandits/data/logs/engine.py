@@ -1,4 +1,4 @@
-"""All that `replay` knows of the engines: a log as a testbed, and its passes."""
+"""A log as a problem for the loop: replay by rejection (Li, Chu, Langford & Wang, WSDM 2011)."""
 
 import copy
 import math
@@ -11,20 +11,94 @@ import numpy as np
 from bandit_agents import Agent, ContextualAgent, SB3Agent
 from bandit_agents.names import NAMES
 from bandit_agents.numerics.selection import Floats
-from gym_bandits.data.logs.logged import Log, LogWithContexts
 from gym_bandits.data.table import Table
 from gym_bandits.engines.contenders import Agents as Agents
 from gym_bandits.engines.contenders import contender
 from gym_bandits.engines.contenders import labelled as labelled
+from gym_bandits.engines.feedback import Feedback
 from gym_bandits.engines.streams import AGENT, PROBLEM, Seeds, generator, run_seeds, words_of
 from gym_bandits.engines.testbed import Testbed
 from gym_bandits.engines.trackers.base import Tracker
-from gym_bandits.engines.workers.finished import FinishedRuns
 from gym_bandits.engines.workers.jobs import ENGINES as ENGINES
 from gym_bandits.engines.workers.jobs import Job
-from gym_bandits.engines.workers.scheduling import Scheduler
+from gym_bandits.engines.workers.scheduling import FinishedRuns, Scheduler
+from gym_bandits.envs import audit
 from gym_bandits.envs.env import BanditEnv
-from gym_bandits.envs.kinds.pulls import Pulls
+from gym_bandits.envs.kinds.pulls import Actor, Pulls
+
+_ENDED = math.inf  # in place of a gap, which a log does not know
+
+
+def _shared(values: Any) -> Any:
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
+class Log:
+    """A step moves on to the next event of the arm, and pays NaN when there is none left.
+
+    In a uniform log that gives the same histories as asking the agent at every event, for 1/k
+    of the work. Another log becomes uniform when each event counts only with its chance in `kept`.
+    """
+
+    rng: np.random.Generator
+
+    def __init__(self, table: Table, rewards: Floats, kept: Floats) -> None:
+        self.arms, self.rewards, self.kept = map(_shared, (table.arms, rewards, kept))
+        self.no_context, self.no_audit = np.ones(1), audit.blank(0)
+        self.shuffled = False
+        self.event, self.stride, self.left = -1, 1, 0
+
+    def start(self) -> None:
+        """To shuffle, walk round the log in strides that reach each event once."""
+        events = self.left = len(self.arms)
+        self.event, self.stride = -1, 1
+        if self.shuffled:
+            self.event = int(self.rng.random() * events)
+            self.stride = 1 + int(self.rng.random() * (events - 1))
+            while math.gcd(self.stride, events) > 1:
+                self.stride -= 1
+
+    def advance(self) -> bool:
+        """Move to the next event that counts, if there is one."""
+        while self.left > 0:
+            self.left -= 1
+            self.event += self.stride
+            if self.event >= len(self.arms):
+                self.event -= len(self.arms)
+            if len(self.kept) == 0 or self.rng.random() < self.kept[self.event]:
+                return True
+        return False
+
+    def next_round(self) -> tuple[Any, None]:
+        return self.no_context, None
+
+    def audit_of_run(self) -> Floats:
+        return self.no_audit
+
+    def step(self, action: int) -> tuple[float, float]:
+        while self.advance():
+            if self.arms[self.event] == action:
+                return float(self.rewards[self.event]), 0.0
+        return math.nan, _ENDED
+
+
+class LogWithContexts(Log):
+    """Each event is a step, which pays NaN unless the agent picks the logged arm."""
+
+    def __init__(self, table: Table, rewards: Floats, kept: Floats) -> None:
+        super().__init__(table, rewards, kept)
+        self.features, self.ended = _shared(table.features), False
+
+    def next_round(self) -> tuple[Any, None]:
+        self.ended = not self.advance()
+        return self.features[self.event].astype(np.float64), None
+
+    def step(self, action: int) -> tuple[float, float]:
+        if self.ended:
+            return math.nan, _ENDED
+        return float(self.rewards[self.event]) if self.arms[self.event] == action else math.nan, 0.0
 
 
 class Replayed(NamedTuple):
@@ -68,9 +142,9 @@ def play(
     ]
 
 
-class IfLogged:
+class IfLogged(Feedback):
     def hand_over(
-        self, kind: Any, agent: Any, action: int, reward: float, obs: Any, chance: float
+        self, kind: Pulls, agent: Actor, action: int, reward: float, obs: Any, chance: float
     ) -> None:
         if not math.isnan(reward):
             kind.tell(agent, action, reward, obs, chance)
@@ -87,7 +161,7 @@ class ReplayTracker(Tracker):
         self.used, self.average, self.deviations, self.exhausted = 0, 0.0, 0.0, False
         self.last_action, self.last_switch = -1, 0
 
-    def record(self, kind: Any, action: int, reward: float, gap: float) -> None:
+    def record(self, kind: Pulls, action: int, reward: float, gap: float) -> None:
         self.exhausted = math.isinf(gap)
         if not math.isnan(reward):
             if action != self.last_action:
@@ -100,7 +174,7 @@ class ReplayTracker(Tracker):
     def done(self) -> bool:
         return self.exhausted
 
-    def end_run(self, agent: Any, problem: Any) -> None:
+    def end_run(self, agent: Actor, problem: Any) -> None:
         totals = self.per_run[self.finished[0]]
         totals[0], totals[1], totals[2] = self.used, self.average, self.deviations
         totals[3] = self.last_switch

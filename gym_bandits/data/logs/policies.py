@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from bandit_agents.core.columns import in_order
+from bandit_agents import Agent
+from bandit_agents.core.contextual import in_order
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
@@ -141,7 +142,7 @@ def _restricted(policy: Policy, table: Table, order: list[str]) -> Policy:
     )
 
 
-def _trained(agent: Any, table: Table, order: list[str] | None) -> Policy:
+def _trained(agent: Agent, table: Table, order: list[str] | None) -> Policy:
     features, name = table.features, type(agent).__name__
     d, given = getattr(agent, "d", None), 0 if features is None else features.shape[1]
     if isinstance(agent, type):

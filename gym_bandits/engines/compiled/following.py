@@ -11,10 +11,10 @@ import numpy as np
 from numba import types
 from numba.extending import is_jitted
 
+from gym_bandits.engines.compiled.bytecode import without_super
 from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.functions import Function
 from gym_bandits.engines.compiled.operations import arrays, table  # noqa: F401  # fills `known`
-from gym_bandits.engines.compiled.parents import without_super
 from gym_bandits.engines.compiled.values import Value, constant, is_constant
 from gym_bandits.engines.user_code import reachable
 

@@ -12,7 +12,7 @@ from numba.core.compiler_machinery import FunctionPass, PassManager, register_pa
 from numba.core.cpu import ParallelOptions
 from numba.core.registry import cpu_target
 
-from gym_bandits.engines.compiled import bytecode, inference, lowering, optimising, rewriting
+from gym_bandits.engines.compiled import bytecode, kinds, lowering, optimising, rewriting
 from gym_bandits.engines.compiled.refusing import Obstacle, Refusal, explained
 from gym_bandits.engines.compiled.values import (
     UNKNOWN,
@@ -141,7 +141,7 @@ _PASSES = (
     _as_pass(rewriting.drop_dead_code),
     _as_pass(rewriting.call_operations),
     untyped_passes.ReconstructSSA,
-    _as_pass(inference.infer),
+    _as_pass(kinds.infer),
     typed_passes.PreLowerStripPhis,
     typed_passes.InlineOverloads,
     typed_passes.IRLegalization,

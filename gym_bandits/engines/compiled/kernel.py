@@ -2,6 +2,8 @@
 
 import contextlib
 import gc
+import hashlib
+import io
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
@@ -10,9 +12,10 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core.caching import IndexDataCacheFile
 
 from bandit_common.errors import NotCachedError
-from gym_bandits.engines.compiled import disk, optimising, state
+from gym_bandits.engines.compiled import optimising, state
 from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.following import Code, digest
 from gym_bandits.engines.compiled.functions import Function, Pipeline
@@ -30,6 +33,8 @@ release: Any = Callee(state.release)
 unowned: Any = Callee(state.unowned)
 
 _KERNELS: dict[str, Any] = {}
+
+_SEAL_LENGTH = hashlib.sha256().digest_size
 
 
 def play(
@@ -98,7 +103,7 @@ def entry_point(
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher = numba.njit(body, pipeline_class=ForThis, **options)
     if key:
-        disk.keep_on_disk(dispatcher)
+        keep_on_disk(dispatcher)
     with _without_collecting():
         return dispatcher.compile(tuple(map(numba.typeof, example)))
 
@@ -117,3 +122,43 @@ def _without_collecting() -> Iterator[None]:
 @cache
 def _sources() -> str:
     return digest([path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))])
+
+
+def keep_on_disk(dispatcher: Any) -> None:
+    with contextlib.suppress(RuntimeError):  # nowhere to write
+        dispatcher.enable_caching()
+        cache = dispatcher._cache
+        stamp = cache._impl.locator.get_source_stamp()
+        cache._cache_file = _SealedFiles(cache.cache_path, cache._impl.filename_base, stamp)
+
+
+class _SealedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """Each file ends in a checksum, where unpickling does not look, so that damage is noticed.
+
+    Numba would raise on some damage, and would run whatever machine code the rest leaves.
+    """
+
+    @contextlib.contextmanager
+    def _open_for_write(self, path: str) -> Iterator[io.BytesIO]:
+        yield (buffer := io.BytesIO())
+        # A full disk costs only the next process some time.
+        with contextlib.suppress(OSError), super()._open_for_write(path) as file:
+            file.write(_sealed(buffer.getvalue()))
+
+    def _load_index(self) -> Any:
+        return super()._load_index() if _is_intact(self._index_path) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if _is_intact(self._data_path(name)) else None
+
+
+def _sealed(contents: bytes) -> bytes:
+    return contents + hashlib.sha256(contents).digest()
+
+
+def _is_intact(path: str) -> bool:
+    try:
+        stored = Path(path).read_bytes()
+    except OSError:
+        return False
+    return stored == _sealed(stored[:-_SEAL_LENGTH])

@@ -1,7 +1,8 @@
-"""Which Python types each number in checked code may have.
+"""Finding the type and the kinds of each variable of a function, or else all of its obstacles.
 
-Numba's types say too little. Its `float64` may be Python's float, which raises on division by
-zero, or NumPy's, which does not; or an int that met a float where two branches join.
+A number's kinds are the Python types that it may have, of which Numba's types say too little. Its
+`float64` may be Python's float, which raises on division by zero, or NumPy's, which does not; or
+an int that met a float where two branches join.
 """
 
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from functools import partial, reduce
 from typing import Any, Self
 
 from numba import types
-from numba.core import ir, ir_utils
+from numba.core import ir, ir_utils, typed_passes
 from numba.np.numpy_support import as_dtype
 
 from gym_bandits.engines.compiled.calls import CalleeType
@@ -34,6 +35,35 @@ from gym_bandits.engines.compiled.values import (
 )
 
 _NONE: Kinds = frozenset()
+
+
+def infer(state: Any) -> None:
+    is_obstructed = bool(state.metadata["obstacles"]) or UNKNOWN in state.args
+    error = None if is_obstructed else _error_in_typing(state)
+    if is_obstructed or error:
+        # Numba keeps only the text of the first refusal, so type what can be, and try each call.
+        typed_passes.PartialTypeInference().run_pass(state)
+    flow = Flow(state)
+    if is_obstructed or error or state.metadata["function"].checked:
+        flow.run()
+    if flow.lists.too_narrow:
+        flow.lists.widen()
+        state.return_type = None  # or else Numba would convert the result to what it was before
+        infer(state)
+    elif is_obstructed or flow.obstacles:
+        raise Refusal(*flow.obstacles)
+    elif error:
+        raise error
+    else:
+        state.metadata.update(kinds=flow.kinds, returned=flow.returned())
+
+
+def _error_in_typing(state: Any) -> Exception | None:
+    try:
+        typed_passes.NopythonTypeInference().run_pass(state)
+    except Exception as error:
+        return error
+    return None
 
 
 def applied(call: Any, callee: CalleeType, value_of: Any) -> Value:

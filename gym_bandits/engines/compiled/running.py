@@ -26,8 +26,10 @@ from gym_bandits.engines.compiled.self_test import check_samplers
 from gym_bandits.engines.compiled.sfc64 import WORDS, words_of
 from gym_bandits.engines.compiled.state import WidenedError
 from gym_bandits.engines.compiled.translate import Part, overlap
+from gym_bandits.engines.feedback import Feedback
 from gym_bandits.engines.loop import STOP, Progress, StoppedError, new_progress
 from gym_bandits.engines.streams import AGENT, Seeds
+from gym_bandits.engines.trackers.base import Tracker
 from gym_bandits.engines.user_code import reachable
 from gym_bandits.engines.user_code.outside import Outside
 from gym_bandits.envs.kinds.pulls import Pulls
@@ -48,8 +50,8 @@ class Simulation:
         starts: Template,
         problem: Any,
         kind: Pulls,
-        feedback: Any,
-        tracker: Any,
+        feedback: Feedback,
+        tracker: Tracker,
         patience: float,
     ) -> None:
         if not isinstance(starts.agent, Agent):
@@ -94,7 +96,7 @@ class Simulation:
         agent._prepare(np.zeros(kind.shape or ()), kind.masks or kind.ranks, kind.size)
         return agent
 
-    def _compile(self, tracker: Any, may_compile: bool) -> Any:
+    def _compile(self, tracker: Tracker, may_compile: bool) -> Any:
         def arguments() -> tuple[Any, ...]:
             no_runs = np.zeros((0, 5, WORDS), np.uint64)
             return *self._fields(self._parts["agent"].owner, tracker), no_runs, new_progress()
@@ -106,7 +108,7 @@ class Simulation:
                 for part in self._parts.values():
                     part.widen(need)
 
-    def _fields(self, agent: Any, tracker: Any) -> list[tuple[Any, Any]]:
+    def _fields(self, agent: Agent, tracker: Tracker) -> list[tuple[Any, Any]]:
         """Return each object's initial and working values. The tracker works on its own."""
         *restarted, tracked = self._parts.values()
         owners = agent, *(part.owner for part in restarted[1:])
@@ -115,7 +117,7 @@ class Simulation:
         totals = tracked.values(tracker)
         return [*pairs, (totals, (None,) * len(totals))]
 
-    def run(self, seeds: Seeds, tracker: Any, progress: Progress) -> None:
+    def run(self, seeds: Seeds, tracker: Tracker, progress: Progress) -> None:
         """Play a run for each row of `seeds`, or raise `CannotCompileError` if Python must."""
         words = np.zeros((*seeds.shape[:2], WORDS), np.uint64)
         words[..., :4] = seeds
@@ -133,7 +135,7 @@ class Simulation:
             row[AGENT] = words_of(rng)
             self._play(agent, row[None], tracker, progress)
 
-    def _play(self, agent: Any, words: Seeds, tracker: Any, progress: Progress) -> None:
+    def _play(self, agent: Agent, words: Seeds, tracker: Tracker, progress: Progress) -> None:
         watching.watch(progress)
         try:
             self._kernel(*self._fields(agent, tracker), words, progress)

@@ -7,6 +7,7 @@ import numpy as np
 from bandit_agents.numerics.selection import Floats
 from bandit_common.arrays import all_of
 from gym_bandits.envs import audit
+from gym_bandits.envs.kinds.pulls import Actor, Pulls
 
 
 class Moments(NamedTuple):
@@ -50,18 +51,18 @@ class Tracker:
         self.audit = audit.blank(0)
         self.finished = np.zeros(1, dtype=np.int64)
 
-    def record(self, kind: Any, action: Any, reward: float, gap: float) -> None:
+    def record(self, kind: Pulls, action: Any, reward: float, gap: float) -> None:
         raise NotImplementedError
 
     def done(self) -> bool:
         """Whether the run ends before its last step."""
         return False
 
-    def finish(self, agent: Any, problem: Any) -> None:
+    def finish(self, agent: Actor, problem: Any) -> None:
         audit.add(self.audit, problem.audit_of_run())
         self.end_run(agent, problem)
 
-    def end_run(self, agent: Any, problem: Any) -> None:
+    def end_run(self, agent: Actor, problem: Any) -> None:
         """Fill `per_run[finished[0]]`, call `absorb`, and get ready for the next run."""
         raise NotImplementedError
 

@@ -8,6 +8,7 @@ import numpy as np
 from bandit_agents.best_arm.stopping import leader_of, winner
 from bandit_agents.numerics.selection import Floats
 from gym_bandits.engines.trackers.base import Tracker
+from gym_bandits.envs.kinds.pulls import Actor, Pulls
 
 
 class StoppingRule(NamedTuple):
@@ -27,11 +28,11 @@ class BudgetTracker(Tracker):
         super().__init__(runs, steps, k, k)
         self.samples = 0
 
-    def record(self, kind: Any, action: Any, reward: float, gap: float) -> None:
+    def record(self, kind: Pulls, action: Any, reward: float, gap: float) -> None:
         self.samples += 1
         self.trace[action] += 1
 
-    def end_run(self, agent: Any, problem: Any) -> None:
+    def end_run(self, agent: Actor, problem: Any) -> None:
         self.conclude(agent.recommend(), True, problem)
 
     def conclude(self, answer: int, stopped: bool, problem: Any) -> None:
@@ -57,7 +58,7 @@ class ConfidenceTracker(BudgetTracker):
         self.counts, self.means = np.zeros(k, dtype=np.int64), np.zeros(k)
         self.sure = False
 
-    def record(self, kind: Any, action: Any, reward: float, gap: float) -> None:
+    def record(self, kind: Pulls, action: Any, reward: float, gap: float) -> None:
         BudgetTracker.record(self, kind, action, reward, gap)
         self.counts[action] += 1
         self.means[action] += (reward - self.means[action]) / self.counts[action]
@@ -83,7 +84,7 @@ class ConfidenceTracker(BudgetTracker):
         self.sure = winner(self.counts, self.means, *test) >= 0
         return self.sure
 
-    def end_run(self, agent: Any, problem: Any) -> None:
+    def end_run(self, agent: Actor, problem: Any) -> None:
         self.conclude(leader_of(self.counts, self.means), self.sure, problem)
         for arm in range(self.k):
             self.counts[arm], self.means[arm] = 0, 0.0

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_bandits.engines.trackers.base import Tracker
-from gym_bandits.envs.kinds.pulls import Pulls
+from gym_bandits.envs.kinds.pulls import Actor, Pulls
 
 MOST_POINTS = 20_000  # longer curves are thinned
 THINNED_POINTS = 1_000
@@ -54,7 +54,7 @@ class RegretTracker(Tracker):
         self.regret = self.reward = self.unscored_regret = self.unscored_reward = 0.0
         self.next_mark = 0
 
-    def record(self, kind: Any, action: Any, reward: float, gap: float) -> None:
+    def record(self, kind: Pulls, action: Any, reward: float, gap: float) -> None:
         if self.step == self.next_mark:
             self.mark(kind, action, reward, gap)
         hit = int(gap == 0.0)
@@ -70,7 +70,7 @@ class RegretTracker(Tracker):
             self.point += 1
             self.point_end += self.width
 
-    def mark(self, kind: Any, action: Any, reward: float, gap: float) -> None:
+    def mark(self, kind: Pulls, action: Any, reward: float, gap: float) -> None:
         """Do what few steps need, so that the others pay for one test."""
         if self.step == self.score_from:
             self.unscored_regret, self.unscored_reward = self.regret, self.reward
@@ -85,7 +85,7 @@ class RegretTracker(Tracker):
             row[1], row[2] = reward, self.regret + gap
             self.next_mark = self.step + 1
 
-    def end_run(self, agent: Any, problem: Any) -> None:
+    def end_run(self, agent: Actor, problem: Any) -> None:
         self.add_up(problem.best_fixed_total())  # apart, so that it compiles once for all agents
 
     def add_up(self, best_fixed_total: float) -> None:

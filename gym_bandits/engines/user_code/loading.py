@@ -11,11 +11,10 @@ from typing import Any
 import gymnasium as gym
 
 from bandit_agents import Agent
-from bandit_agents.core.specs import parse_parameters
-from bandit_agents.names import NAMES
+from bandit_agents.names import NAMES, parse_parameters
 from bandit_common import checks
 from gym_bandits.engines.learners.learner import Learner
-from gym_bandits.engines.learners.sb3_presets import PRESETS
+from gym_bandits.engines.learners.sb3 import PRESETS
 from gym_bandits.engines.user_code import reachable
 from gym_bandits.envs.arms import Arms
 

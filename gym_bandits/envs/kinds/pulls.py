@@ -1,12 +1,24 @@
 """The usual kind of problem, and the base of the others: the agent pulls one arm."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import gymnasium as gym
 import numpy as np
 
 from bandit_common import checks
 from bandit_common.arrays import Floats
+
+
+class Actor(Protocol):
+    """An agent as the loop calls it: an `Agent` in compiled code, and its `Seat` in Python."""
+
+    def act(self, obs: Any, available: Any) -> Any: ...
+    def observe(self, action: Any, reward: float, obs: Any, chance: float) -> None: ...
+    def rank(self, obs: Any, n: int, available: Any) -> Any: ...
+    def observe_slate(self, slate: Any, outcomes: Any, obs: Any, chances: Any) -> None: ...
+    def recommend(self) -> Any: ...
+
+    _latest_chance: Any
 
 
 class Pulls:
@@ -71,7 +83,7 @@ class Pulls:
             return ("auto", "thompson", "ucb1", "epsilon-greedy")
         return ("greedy", "epsilon-greedy:epsilon=0.01", "epsilon-greedy:epsilon=0.1")
 
-    def why_unfit(self, agent: Any) -> str | None:
+    def why_unfit(self, agent: object) -> str | None:
         """Say what keeps an agent that `picks` rightly from playing this kind."""
         return None
 
@@ -95,7 +107,7 @@ class Pulls:
 
     # For the loop. The compiled engine compiles these.
 
-    def ask(self, agent: Any, obs: Any, available: Any) -> tuple[Any, Any]:
+    def ask(self, agent: Actor, obs: Any, available: Any) -> tuple[Any, Any]:
         """Return the agent's action, and the chance that it will want back with the outcome."""
         action = agent.act(obs, available)
         return action, agent._latest_chance(action)
@@ -104,7 +116,7 @@ class Pulls:
         """Return what the agent is told of the step that `problem` has just made."""
         return reward
 
-    def tell(self, agent: Any, action: Any, outcome: Any, obs: Any, chance: Any) -> None:
+    def tell(self, agent: Actor, action: Any, outcome: Any, obs: Any, chance: Any) -> None:
         agent.observe(action, outcome, obs, chance)
 
     def tally(self, action: Any, counts: Floats, first: int) -> None:

@@ -8,10 +8,10 @@ import numpy as np
 from bandit_common import checks
 from bandit_common.arrays import Floats
 from bandit_common.compiling import compiled_as
-from gym_bandits.envs.kinds.pulls import Pulls
+from gym_bandits.envs.kinds.pulls import Actor, Pulls
 
 
-def _in_place(self: Any) -> Any:
+def _in_place(self: "Slates") -> Floats:
     return self._chances
 
 
@@ -29,7 +29,7 @@ class Slates(Pulls):
     def usual_agents(self) -> tuple[str, ...]:
         return super().usual_agents() if self.has_contexts else ("auto", "thompson", "ucb1")
 
-    def why_unfit(self, agent: Any) -> str | None:
+    def why_unfit(self, agent: object) -> str | None:
         """`act` and `observe` are for one arm, so a class that writes its own must write both."""
         for single, several in (("act", "rank"), ("observe", "observe_slate")):
             owners = [c for c in type(agent).__mro__ if vars(c).keys() & {single, several}]
@@ -50,7 +50,7 @@ class Slates(Pulls):
         seen = ~np.isnan(model.outcomes)
         return {"outcomes": np.where(seen, model.outcomes, 0.0), "seen": seen}
 
-    def ask(self, agent: Any, obs: Any, available: Any) -> tuple[Any, Any]:
+    def ask(self, agent: Actor, obs: Any, available: Any) -> tuple[Any, Any]:
         slate, chances = agent.rank(obs, self.size, available), self._new_chances()
         for place in range(self.size):
             chances[place] = agent._latest_chance(slate[place])
@@ -63,7 +63,7 @@ class Slates(Pulls):
     def outcome(self, problem: Any, reward: float) -> Any:
         return problem.outcomes
 
-    def tell(self, agent: Any, action: Any, outcome: Any, obs: Any, chance: Any) -> None:
+    def tell(self, agent: Actor, action: Any, outcome: Any, obs: Any, chance: Any) -> None:
         agent.observe_slate(action, outcome, obs, chance)
 
     def tally(self, action: Any, counts: Floats, first: int) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
-from gym_bandits.envs.draws import walk
+from bandit_common.arrays import walk
 from gym_bandits.envs.models.gaussian import GaussianArms
 
 

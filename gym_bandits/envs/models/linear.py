@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
-from bandit_common.arrays import Floats, products
+from bandit_common.arrays import Floats, fill_normal, products, walk
 from gym_bandits.envs.contextual import ContextualArms
-from gym_bandits.envs.draws import fill_normal, walk
 
 
 class WeightedArms(ContextualArms):

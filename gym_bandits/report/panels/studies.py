@@ -10,10 +10,9 @@ from matplotlib.ticker import FuncFormatter
 
 from bandit_common.axes import name_ticks
 from gym_bandits.report.style import CURVE_TITLES, band_alpha, log_x, look, short, tidy
+from gym_bandits.results.grids import Scan, Sweep
 from gym_bandits.results.result import Result
-from gym_bandits.results.scan import Scan
 from gym_bandits.results.statistics import Estimate, estimate
-from gym_bandits.results.sweep import Sweep
 
 Series = dict[str, dict[Any, Estimate]]  # by line and value; None for an agent with no value
 

@@ -1,17 +1,45 @@
-"""Results as CSV files."""
+"""Outcomes for other programs: as JSON, and as CSV files."""
 
 import csv
 import io
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from gym_bandits.results.grids import Scan, Sweep
 from gym_bandits.results.outcome import Outcome, Ranking
 from gym_bandits.results.result import Result, curve_columns
-from gym_bandits.results.sweep import Sweep
+
+_FROM_THE_SETUP = (
+    *("env", "k", "runs", "steps", "seed", "feedback_every", "delay", "score_from"),
+    *("fixed_problem", "ranked_by", "published"),
+    *("delta", "epsilon", "threshold", "characteristic_time", "lower_bound"),
+)
 
 FILES = ("summary.csv", "search.csv", "curves.csv", "pulls.csv", "duels.csv")
+
+
+def as_json(outcome: dict[str, Any]) -> str:
+    return json.dumps(outcome, indent=1, allow_nan=False)
+
+
+def as_object(outcome: Outcome) -> dict[str, Any]:
+    if isinstance(outcome, Sweep):
+        confirmed = {"best": outcome.best, "confirmed": outcome.confirmed.rows()}
+        return as_object(outcome.search) | confirmed
+    if isinstance(outcome, Scan):
+        failures = {k: v for result in outcome.results for k, v in result.failures.items()}
+        rows = {"points": outcome.points, "agents": outcome.rows()}
+        return rows | {"notes": outcome.all_notes(), "failures": failures}
+    main = outcome.main
+    by_label = {row["label"]: row for row in main.rows()}
+    return {key: main.setup[key] for key in _FROM_THE_SETUP if key in main.setup} | {
+        "agents": [by_label[label] for label in main],
+        "notes": main.notes + [agent.note for agent in main.values() if agent.note],
+        "failures": main.failures,
+    }
 
 
 def csv_files(outcome: Outcome) -> dict[str, str]:
