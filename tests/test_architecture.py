@@ -11,6 +11,7 @@ from support import ROOT
 
 import bandit_agents
 import gym_bandits
+from bandit_agents.names import AGENTS
 
 _BASE = {"bandit_common", "bandit_agents"}
 MAY_IMPORT = {
@@ -68,7 +69,7 @@ def test_no_modules_import_each_other():
         for module, path in MODULES.items()
     }
     order = list(graphlib.TopologicalSorter(needs).static_order())  # which refuses a circle
-    assert order.index("bandit_agents.core.steps") < order.index("bandit_agents.core.base")
+    assert order.index("bandit_agents.core.inputs") < order.index("bandit_agents.core.base")
 
 
 def test_all_that_is_imported_is_declared():
@@ -96,3 +97,21 @@ def test_every_public_name_exists_and_is_documented(package):
     manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").rglob("*.md"))
     for name in package.__all__:
         assert getattr(package, name).__doc__ and name in manual, name
+
+
+@pytest.mark.parametrize("name", sorted(AGENTS.keys() - {"auto", "adaptive-linucb"}))
+def test_an_agent_has_few_classes_behind_it(name):
+    assert bandit_agents.Agent.__bases__ == (object,) and len(AGENTS[name].__mro__[:-1]) <= 5
+
+
+def test_the_reading_path_needs_neither_the_compiler_nor_the_table_reader():
+    page = (ROOT / "docs" / "reference" / "architecture.md").read_text(encoding="utf-8")
+    section = page.partition("## A path")[2].partition("\n## ")[0]
+    files = re.findall(r"\]\(\.\./\.\./(\S+\.py)\)", section)
+    assert "gym_bandits/engines/loop.py" in files
+    needed = [m for m, path in MODULES.items() if path.relative_to(ROOT).as_posix() in files]
+    assert len(needed) == len(files)
+    for module in needed:  # which grows meanwhile
+        named = (n if n in MODULES else n.rpartition(".")[0] for n in imports(MODULES[module]))
+        needed += {name for name in named if name in MODULES} - set(needed)
+    assert not [name for name in needed if re.search(r"\.(compiled|data|user_code)\b", name)]

@@ -22,6 +22,7 @@ from gym_bandits.cli import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FEWER = ["--runs", "2", "--engine", "python", "--workers", "1"]
+ENGINE = re.compile(r"(?<=  )(python|compiled) *$", re.MULTILINE)  # which a clock decides
 BLOCK = re.compile(r"```(\w+)(?: (file|from)=(\S+))?\n(.*?)```", re.DOTALL)
 
 
@@ -34,6 +35,7 @@ def shortened(words):
 
 
 def is_shown(printed, shown):
+    printed, shown = (ENGINE.sub("either", text) for text in (printed, shown))
     pieces = (re.escape(" ".join(piece.split())) for piece in shown.split("..."))
     return re.fullmatch(".*".join(pieces), " ".join(printed.split())) is not None
 

@@ -1,8 +1,9 @@
-"""Lending the global random generators to code that insists on using them.
+"""Other people's random generators: looking at any, and lending out the global ones.
 
-They are Python's, NumPy's and, where somebody else has imported it, torch's.
+Those are Python's, NumPy's and, where somebody else has imported it, torch's.
 """
 
+import pickle
 import random
 import sys
 import threading
@@ -62,3 +63,22 @@ def again_if_torch_arrives(work: Callable[[], T]) -> T:
     was_there = _torch_generator()
     outcome = work()
     return work() if _torch_generator() is not was_there else outcome
+
+
+def is_generator(value: object) -> bool:
+    if (type(value).__module__, type(value).__name__) == ("torch._C", "Generator"):
+        return True
+    kinds = (np.random.Generator, np.random.RandomState, random.Random)
+    return isinstance(value, kinds) and not isinstance(value, random.SystemRandom)
+
+
+def state_of(rng: Any) -> Any:
+    if isinstance(rng, np.random.Generator):
+        return rng.bit_generator.state
+    return rng.getstate() if isinstance(rng, random.Random) else rng.get_state()
+
+
+def state_bytes(rng: Any) -> bytes:
+    """These bytes are only compared, and never loaded."""
+    state = state_of(rng)
+    return pickle.dumps(state.numpy() if hasattr(state, "numpy") else state)

@@ -20,7 +20,7 @@ UNSEEN_CHANGE = (
 
 
 def valid_reward(reward: Any, arm: int, allowed: Range) -> float:
-    value = 1.0 * checks.real_or_nan(reward)  # Numba has no float of a bool
+    value = float(checks.real_or_nan(reward))
     if not allowed[0] <= value <= allowed[1]:
         raise _bad_reward(reward, arm, allowed)
     return value

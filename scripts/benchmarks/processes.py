@@ -41,6 +41,11 @@ def whole_processes(folder: str) -> None:
             compare("--runs", "1", "--steps", "10000000"),
             False,
         ),
+        *[
+            (f"`{line}`, empty cache", compare(*line.split(), cache=line.replace(" ", "")), False)
+            for env in ("", " --env Bandit10Linear-v0 --agent auto")
+            for line in (f"--runs 4 --steps 300{env} --engine {e}" for e in ("auto", "python"))
+        ],
         ("`--help`", measure("-m", "gym_bandits", "--help"), False),
     ]:
         row(name, f"{seconds:.1f}", f"{memory:.0f}", f"{river / seconds:.0f}" if same_work else "")

@@ -220,6 +220,7 @@ class Retires(IndexAgent):
         return float(self.available[arm])
 
 
+@pytest.mark.usefixtures("always_compiling")
 def test_an_own_attribute_named_available_is_kept_or_refused():
     check_agent(agent := Retires(3))
     assert agent.action_probabilities().tolist() == [0, 0, 1] and pulls(agent) == [0, 0, 30]

@@ -176,6 +176,7 @@ def test_how_many_visitors_a_test_needs(capsys):
     assert answer in capsys.readouterr().out and adaptive < even
 
 
+@pytest.mark.usefixtures("always_compiling")
 def test_a_reward_model_from_a_file(as_json):
     Path("my_arms.py").write_text(
         "import gym_bandits\nclass Poisson(gym_bandits.Arms):\n"

@@ -37,7 +37,7 @@ class AlwaysTheLast(Agent):
 def test_replay_of_a_fixed_arm_is_that_arms_record():
     events = log(3_000)
     own = events["reward"][events["arm"] == 2]
-    row = replay(events, [AlwaysTheLast]).iloc[0]
+    row = replay(events, [AlwaysTheLast], engine="compiled").iloc[0]
     assert (row["engine"], row["events_used"]) == ("compiled", len(own))
     wilson = stats.binomtest(own.sum(), len(own)).proportion_ci(method="wilson")
     assert (row["mean_reward"], row["low"], row["high"]) == approx((own.mean(), *wilson))
@@ -127,7 +127,12 @@ def test_features_and_propensities_give_the_known_values():
     """Suited earns 0.4. Without the thinning, random would earn 0.35, not 0.8/3."""
     events = targeted_log(np.random.default_rng(0), 60_000)
     scores = replay(
-        events, [Suited, "linucb", "random"], features="x", propensity="propensity", runs=4
+        events,
+        [Suited, "linucb", "random"],
+        features="x",
+        propensity="propensity",
+        runs=4,
+        engine="compiled",
     )
     rows = scores.set_index("label")
     assert set(rows["engine"]) == {"compiled"} and scores.attrs["arms"] == ["0", "1", "2"]

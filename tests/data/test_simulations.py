@@ -100,5 +100,5 @@ def test_plenty_of_data_keep_their_gain_also_behind_a_wrapper():
 
 
 def test_identify_keeps_its_delta_on_rare_large_orders():
-    """The Gaussian rule alone is wrong in about a tenth of these runs."""
-    assert wrong_on_revenue(np.random.default_rng(0), 1.2, 200) <= 0.05
+    """The Gaussian rule alone is wrong in about a tenth of these runs, and early."""
+    assert wrong_on_revenue(np.random.default_rng(0), 1.2, 200, max_steps=100_000) <= 0.05

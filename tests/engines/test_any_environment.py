@@ -11,6 +11,7 @@ from scipy import stats
 from support import BERNOULLI, GAUSSIAN, assert_mean, assert_same_numbers
 
 from gym_bandits import compare, load, play, sweep
+from gym_bandits.engines.workers import scheduling
 from gym_bandits.report.folder import Folder
 
 SHARED = np.random.default_rng(0)
@@ -164,8 +165,8 @@ class Late:
     [
         (np.random.default_rng(0).random, "Noisy"),  # which older NumPy does not even copy
         (Late(), "Noisy draws the same random numbers"),
-        (closure(), "Noisy: state is shared.* the enclosing variable rng"),
-        (lambda: SHARED.random(), "Noisy: state is shared.* the global SHARED"),
+        (closure(), "Noisy: .*state is shared.* the enclosing variable rng"),
+        (lambda: SHARED.random(), "Noisy: .*state is shared.* the global SHARED"),
     ],
 )
 def test_any_other_generator_is_refused(draw, message):
@@ -173,9 +174,10 @@ def test_any_other_generator_is_refused(draw, message):
         compare(Noisy(one_arm(), draw), ["random"], runs=2, steps=500)
 
 
-def test_workers_change_nothing_under_a_wrapper():
+def test_workers_change_nothing_under_a_wrapper(monkeypatch):
+    monkeypatch.setattr(scheduling, "_WORTH_A_PROCESS", 1_000)
     env = Jittery(gym.wrappers.NormalizeReward(gym.make(GAUSSIAN)), random.Random(0))
-    alone, pooled = (compare(env, ["ucb1"], runs=n, steps=5_100, workers=2) for n in (2, 40))
+    alone, pooled = (compare(env, ["ucb1"], runs=n, steps=100, workers=2) for n in (2, 40))
     assert np.array_equal(alone["ucb1"].total_reward, pooled["ucb1"].total_reward[:2])
 
 

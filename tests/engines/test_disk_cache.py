@@ -50,7 +50,7 @@ def test_a_damaged_file_is_never_used_and_is_replaced(ending, damage, monkeypatc
 
 def test_an_experiment_stays_compiled_and_gives_the_same_numbers():
     code = f"""import gym_bandits
-r = gym_bandits.compare({GAUSSIAN!r}, ["greedy"], runs=3, steps=50, workers=1)["greedy"]
+r = gym_bandits.compare({GAUSSIAN!r}, ["greedy"], runs=3, steps=50, engine='compiled')["greedy"]
 print(r.engine, r.regret[-1])"""
     regret = compare(GAUSSIAN, ["greedy"], runs=3, steps=50, engine="python")["greedy"].regret[-1]
     environment = os.environ | {"NUMBA_CACHE_DIR": "cache"}

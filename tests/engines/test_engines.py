@@ -23,14 +23,17 @@ from support import (
 
 from bandit_agents import ContextualAgent, DuellingAgent
 from gym_bandits import compare, env_from_data
+from gym_bandits.engines import compiled
+from gym_bandits.engines.compiled import self_test
+from gym_bandits.engines.compiled.operations import draws
 
 
 def assert_engines_agree(env, agents, **options):
     options = {"runs": 3, "steps": 150, "workers": 1} | options
-    plain, compiled = (compare(env, agents, engine=e, **options) for e in ("python", "compiled"))
+    plain, fast = (compare(env, agents, engine=e, **options) for e in ("python", "compiled"))
     for label in plain:
-        assert (plain[label].engine, compiled[label].engine) == ("python", "compiled")
-        assert_same_numbers(plain[label], compiled[label])
+        assert (plain[label].engine, fast[label].engine) == ("python", "compiled")
+        assert_same_numbers(plain[label], fast[label])
 
 
 def home_of(name):
@@ -92,6 +95,7 @@ def test_recorded_rewards():
 
 def test_numbers_depend_on_nothing_but_the_seed():
     def ucb(agents=("ucb1",), runs=40, **options):
+        options = {"engine": "compiled"} | options
         return compare(GAUSSIAN, agents, runs=runs, steps=3_000, **options)["ucb1"]
 
     expected = ucb(workers=1)
@@ -104,6 +108,7 @@ def test_numbers_depend_on_nothing_but_the_seed():
     assert not np.array_equal(ucb(seed=1).final_regret, expected.final_regret)
 
 
+@pytest.mark.usefixtures("always_compiling")
 def test_a_wrapped_environment_runs_in_python():
     doubled = gym.wrappers.TransformReward(gym.make(BERNOULLI, means=[1]), lambda r: 2 * r)
     r = compare(doubled, ["greedy"], runs=2, steps=5)["greedy"]
@@ -125,14 +130,10 @@ def test_it_runs_with_nowhere_to_cache(tmp_path):
     assert output.strip() == "compiled"
 
 
-def engine_after(change):
-    """Return what a new process prints of an agent's engine, once Numba has been changed."""
-    code = f"""import numba, gym_bandits
-{change}
-r = gym_bandits.compare("Bandit10-v0", ["ucb1"], runs=3, steps=50, workers=1)["ucb1"]
-print(r.engine, r.regret[-1], r.note)"""
+def printed_with_an_empty_cache(code):
     empty = os.environ | {"NUMBA_CACHE_DIR": "empty"}
-    return subprocess.check_output([sys.executable, "-c", code], env=empty, text=True)
+    command = [sys.executable, "-c", code]
+    return subprocess.check_output(command, env=empty, text=True, stderr=subprocess.STDOUT)
 
 
 @pytest.mark.parametrize(
@@ -140,10 +141,78 @@ print(r.engine, r.regret[-1], r.note)"""
     [
         ("del numba.core.codegen.JITCodeLibrary", "cannot start: AttributeError"),
         ("del numba.core.cgutils.raw_memcpy", "raw_memcpy"),
-        ("import numba.np.random._constants as c; c.wi_double[7] *= 2", "other random numbers"),
     ],
 )
 def test_another_numba_neither_crashes_nor_drifts(change, reason):
     expected = compare(GAUSSIAN, ["ucb1"], runs=3, steps=50, engine="python")["ucb1"].regret[-1]
-    output = engine_after(change)
-    assert output.startswith(f"python {expected} ") and reason in output
+    output = printed_with_an_empty_cache(f"""import numba, gym_bandits
+from gym_bandits.engines.workers import jobs
+jobs._WORTH_COMPILING = 0
+{change}
+r = gym_bandits.compare("Bandit10-v0", ["ucb1"], runs=3, steps=50, workers=1)["ucb1"]
+print(r.engine, r.regret[-1])""")
+    assert output.endswith(f"\npython {expected}\n") and reason in output
+
+
+# NumPy's wheel for Apple Silicon rounds a·b + c once and we twice. This is the same gap, reversed.
+FUSED = """import llvmlite.ir as ir
+plain_add = ir.IRBuilder.fadd
+def fadd(self, a, b, *rest, **more):
+    in_a_sampler = sys._getframe(1).f_code.co_filename.endswith("draws.py")
+    if in_a_sampler and getattr(b, "opname", None) == "fmul":
+        return self.fma(*b.operands, a)
+    return plain_add(self, a, b, *rest, **more)
+ir.IRBuilder.fadd = fadd"""
+
+
+@pytest.mark.parametrize(
+    ("change", "left"),
+    [
+        (FUSED, "beta normal standard_gamma"),
+        (
+            "import numba.np.random._constants as c; c.wi_double[7] *= 2",
+            "beta normal standard_gamma standard_normal",
+        ),
+    ],
+    ids=["fused", "another table"],
+)
+def test_a_sampler_that_disagrees_is_left_to_numpy_and_the_rest_stays_compiled(change, left):
+    output = printed_with_an_empty_cache(f"""import sys, gym_bandits
+from bandit_agents import IndexAgent
+{change}
+class Draws(IndexAgent):
+    def index(self, arm):
+        rng, n = self.rng, 1.0 + self.counts[arm]
+        drawn = rng.normal(self.values[arm], 0.3) + rng.uniform(-0.1, 0.7) + rng.standard_normal()
+        return (drawn + rng.standard_gamma(n) + rng.beta(n, 2.5)) * 1e15 % 7  # the last digits
+ends = [
+    gym_bandits.compare("Bandit10-v0", [Draws], runs=3, steps=99, engine=e)["Draws"].total_reward
+    for e in ("python", "compiled")
+]
+from gym_bandits.engines.compiled.operations.draws import LEFT_TO_NUMPY
+print((ends[0] == ends[1]).all(), *sorted(LEFT_TO_NUMPY))""")
+    assert output == f"True {left}\n"
+
+
+def test_the_self_test_covers_every_sampler_that_we_rewrite():
+    assert draws.INLINED.keys() <= set(self_test.SAMPLERS)
+
+
+def test_a_small_job_waits_for_no_compiler_and_says_nothing():
+    """The clock is stopped at one step in 10 µs, so that no machine's speed decides."""
+    output = printed_with_an_empty_cache("""import sys, time, itertools, gym_bandits
+from gym_bandits.engines.workers import jobs
+ticks = itertools.count(step=1e-5 * jobs._TIMED_STEPS)
+jobs.time = type("Clock", (), {"perf_counter": lambda: next(ticks)})
+def engine(env, runs):
+    [r] = gym_bandits.compare(env, ["auto"], runs=runs, steps=300).values()
+    print(r.engine, r.note, "numba" in sys.modules)
+engine("Bandit10-v0", 4)
+engine("Bandit10Linear-v0", 4)
+engine("Bandit10-v0", 2_000)""")
+    assert output == "python None False\npython None False\ncompiled None True\n"
+
+
+def test_a_loop_of_short_jobs_earns_its_compilation():
+    waits = [compiled.patience((test_recorded_rewards,), 0.3) for _ in range(20)]
+    assert waits[-1] == pytest.approx(6) and compiled.patience((int,), 0.001) == 0

@@ -10,6 +10,8 @@ from support import GAUSSIAN, assert_same_numbers
 from gym_bandits import compare
 from gym_bandits.engines.compiled import TOLERANCE
 
+pytestmark = pytest.mark.usefixtures("always_compiling")
+
 AGENT = """
 import math
 import numpy as np

@@ -9,6 +9,8 @@ from support import GAUSSIAN, assert_same_numbers
 from bandit_agents import Agent, argmax
 from gym_bandits import compare
 
+pytestmark = pytest.mark.usefixtures("always_compiling")
+
 PRIORS = [0.0] * 10
 
 

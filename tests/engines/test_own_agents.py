@@ -13,6 +13,8 @@ from bandit_agents import Agent, Greedy, IndexAgent, check_agent
 from gym_bandits import ContextualArms, compare
 from gym_bandits.cli import main
 
+pytestmark = pytest.mark.usefixtures("always_compiling")
+
 FAVOURITE = 0
 
 
@@ -255,9 +257,18 @@ def test_what_our_code_cannot_use_is_blamed_on_the_method_that_returns_it():
     assert note.endswith(f"(test_own_agents.py, line {line})")
 
 
-def test_a_float32_reward_compiles():
+class PaysABool(PaysFloat32):
+    def pull(self, arm, noise):
+        return noise.random() < self.means[arm]
+
+    def mean(self, arm, x):
+        return x[arm % 2]
+
+
+@pytest.mark.parametrize("model", [PaysFloat32, PaysABool])
+def test_a_reward_of_another_type_compiles(model):
     results = (
-        compare(PaysFloat32, ["greedy"], runs=3, steps=50, engine=e) for e in ("python", "compiled")
+        compare(model, ["greedy"], runs=3, steps=50, engine=e) for e in ("python", "compiled")
     )
     assert_same_numbers(*(result["greedy"] for result in results))
 
@@ -385,5 +396,7 @@ def test_a_class_from_a_module():
 def test_an_agent_is_only_a_template():
     agent = Greedy(10, seed=0)
     agent.observe(3, 1.0)
-    assert_same_numbers(run(agent), run("greedy"))
+    with pytest.raises(ValueError, match=r"already played.*agent\.clone\(\)"):
+        run(agent)
+    assert_same_numbers(run(agent.clone()), run("greedy"))
     assert agent.t == 1

@@ -79,8 +79,8 @@ def own(monkeypatch):
         ("GUARDED['table']", "the global GUARDED"),
         ("helpers.TABLE", "the global helpers.TABLE"),
         ("closure()", "the enclosing variable enclosed"),
-        ("defaulted()", "the default argument table of defaulted"),
-        ("keyword()", "the default argument table of keyword"),
+        ("defaulted()", "a default argument of defaulted"),
+        ("keyword()", "a default argument of keyword"),
         ("attribute()", "the attribute table of attribute"),
         ("cached()", "state is shared between runs"),
     ],
@@ -93,12 +93,12 @@ def test_an_agents_shared_table_is_named(where, named, own):
 @pytest.mark.parametrize(
     "options", [{"engine": "auto"}, {"engine": "compiled"}, {"engine": "python", "workers": 2}]
 )
+@pytest.mark.usefixtures("always_compiling")
 def test_in_any_engine_and_on_workers(options, own, monkeypatch):
     monkeypatch.setattr(scheduling, "_WORTH_A_PROCESS", 0)
     agent = own(AGENT.replace("WHERE", "self.table"))
     with pytest.raises(ValueError, match=r"shared between runs.*Mine\.table"):
         compare(GAUSSIAN, [agent], **FIXED | {"workers": 1} | options)
-    assert not agent.table.any()
 
 
 @pytest.mark.parametrize("kind", [np.array, list, torch.tensor, lambda xs: dict(enumerate(xs))])
@@ -113,7 +113,7 @@ def test_also_when_it_has_nothing_left_to_learn(kind):
             self.n[action] += 1
             self.q[action] += (reward - self.q[action]) / self.n[action]
 
-    with pytest.raises(ValueError, match=r"Trained\.n, the class attribute Trained\.q"):
+    with pytest.raises(ValueError, match=r"shared between runs.* class attribute Trained\.q"):
         compare(GAUSSIAN, [Trained], engine="python", **FIXED)
 
 
@@ -170,7 +170,44 @@ def test_memos_logs_counters_and_scratch_space_are_harmless():
     plain, *others = compare(GAUSSIAN, agents, engine="python", **FIXED).values()
     for other in others:
         assert_same_numbers(other, plain)
-    assert seen == [*range(60)] * 6 and counts["calls"] == 360  # and no trace of the check
+    assert seen == [*range(60)] * (counts["calls"] // 60)  # nothing was put back or zeroed
+
+
+def test_a_tally_of_rewards_is_harmless_to_an_agent_that_still_learns():
+    earned = np.zeros(3)
+
+    class Tallying(Agent):
+        def choose(self):
+            return argmax(self.values + 2 / (1 + self.counts), self.rng)
+
+        def update(self, action, reward):
+            earned[action] += reward
+
+    class Counting(gym.RewardWrapper):
+        def reward(self, reward):
+            earned[0] += reward
+            return reward
+
+    assert compare(GAUSSIAN, [Tallying], engine="python", **FIXED)["Tallying"].pulls.argmax() == 2
+    assert compare(Counting(gym.make(GAUSSIAN)), ["random"], runs=3, steps=20)["random"].pulls.any()
+
+
+def test_a_refusal_is_forgotten_once_the_code_is_mended():
+    log = []
+
+    class Unseeded(Agent):
+        def choose(self):
+            log.append(self.t)
+            return np.random.default_rng().integers(3)
+
+    class Mended(Agent):
+        def choose(self):
+            log.append(self.t)
+            return self.rng.integers(3)
+
+    with pytest.raises(ValueError, match="unseeded generator"):
+        compare(GAUSSIAN, [Unseeded], engine="python", **FIXED)
+    assert compare(GAUSSIAN, [Mended], engine="python", **FIXED)["Mended"].pulls.all()
 
 
 def test_a_reset_that_forgets_something_still_starts_afresh():

@@ -115,7 +115,7 @@ def test_the_largest_rewards_stay_finite():
     [
         ({"env": "Bandit10-v1"}, "Did you mean 'Bandit10-v0'"),
         ({"env": "Pendulum-v1"}, "Discrete actions"),
-        ({"agents": ["rucb"]}, "pairs of arms.*These fit: auto, random, greedy"),
+        ({"agents": ["rucb"]}, "pairs of arms.*These fit: auto, .*random, greedy"),
         ({"env": "Bandit10Duelling-v0"}, "picks one arm.*These fit: auto, random-duel"),
         ({"delay": -1}, "delay must be"),
         ({"delay": "often"}, "random:MEAN"),

@@ -75,6 +75,7 @@ def test_a_copy_keeps_its_own_drifting_means():
 
 
 @pytest.mark.parametrize(("engine", "mean"), [("python", 5.0), ("auto", -5.0)])
+@pytest.mark.usefixtures("always_compiling")
 def test_a_late_change_that_a_model_denies_is_an_error(engine, mean):
     class Sly(Arms):
         changes = False

@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from bandit_agents.numerics.divergence import kl
+from bandit_agents.numerics.divergence import divergence
 from bandit_agents.numerics.selection import Floats
 
 _LEAST_SHARE = 1e-12
@@ -37,7 +37,7 @@ def bernoulli_cost(n: float, mean: float, rival_n: float, rival: float, epsilon:
     if epsilon >= 1:
         return math.inf
     x = likeliest_tie(n, mean, rival_n, rival, epsilon)
-    return n * kl(mean, x) + rival_n * kl(rival, min(1.0, x + epsilon))
+    return n * divergence(mean, x) + rival_n * divergence(rival, min(1.0, x + epsilon))
 
 
 def likeliest_tie(n: float, mean: float, rival_n: float, rival: float, epsilon: float) -> float:
@@ -100,8 +100,8 @@ def optimal_weights(
                 p[arm] = q[arm] = 0.0
             elif bernoulli:
                 x = likeliest_tie(n, mean, rival_n, rival, epsilon)
-                own = n * max(0.0, kl(mean, x))
-                other = rival_n * max(0.0, kl(rival, min(1.0, x + epsilon)))
+                own = n * max(0.0, divergence(mean, x))
+                other = rival_n * max(0.0, divergence(rival, min(1.0, x + epsilon)))
                 cost = own + other
                 if mean + epsilon <= rival or not _LEAST_COST < cost < math.inf:
                     return math.inf

@@ -8,7 +8,7 @@ from bandit_agents.changing.sliding_window import Forgetful
 from bandit_agents.core.base import Seed
 from bandit_agents.core.horizon import horizon_parameter, planned_steps
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.numerics.divergence import kl
+from bandit_agents.numerics.divergence import divergence
 from bandit_agents.numerics.selection import random_below
 from bandit_agents.stationary.kl_ucb import LazyIndexAgent
 
@@ -80,8 +80,8 @@ class GLRKLUCB(Forgetful, LazyIndexAgent):
         best = 0.0
         for corner in range(1, last + 1):
             s, head = float(corners[corner, 0]), float(corners[corner, 1])
-            before = s * kl(head / s, total / n)
-            best = max(best, before + (n - s) * kl((total - head) / (n - s), total / n))
+            before = s * divergence(head / s, total / n)
+            best = max(best, before + (n - s) * divergence((total - head) / (n - s), total / n))
         last = min(last + 1, _HULL_POINTS - 1)
         corners[last, 0], corners[last, 1] = n, total
         self._last_corner[arm, side] = last

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bandit_agents.core import inputs
 from bandit_agents.core.base import UNIT_INTERVAL, Agent, Seed
-from bandit_agents.numerics.divergence import kl
+from bandit_agents.numerics.divergence import divergence
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.compiling import python_only
@@ -90,7 +90,7 @@ class DuellingAgent(Agent):
         for rival in range(self.k):
             won, lost = float(self.wins[arm, rival]), float(self.wins[rival, arm])
             if won < lost:
-                total += (won + lost) * kl(won / (won + lost), 0.5)
+                total += (won + lost) * divergence(won / (won + lost), 0.5)
         return total
 
     def estimates(self) -> Floats:

@@ -46,7 +46,7 @@ class SamplingAgent(Agent):
         return sample(self._chances_on_offer(x), self.rng)
 
     def _chances_on_offer(self, x: Any) -> Floats:
-        given = self.arm_chances() if x is None else self.arm_chances(x)  # type: ignore[call-arg]
+        given = self.arm_chances(x) if self._needs_context else self.arm_chances()  # type: ignore[call-arg]
         _check_into(_listed(given), self._room_for_chances, self._class_name)
         if self._masked:
             renormalise(self._room_for_chances, self.available)

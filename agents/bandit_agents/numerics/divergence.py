@@ -15,10 +15,11 @@ def kl(p: float, q: float) -> float:
     """
     if not (abs(p - 0.5) < _HALF and abs(q - 0.5) < _HALF):
         raise ValueError(f"kl takes two numbers from 0 to 1, not {p} and {q}")
-    return _kl(p, q)
+    return divergence(p, q)
 
 
-def _kl(p: float, q: float) -> float:
+def divergence(p: float, q: float) -> float:
+    """The same without the check, for our own agents."""
     if q < 1e-300 or q >= 1:
         return 0.0 if abs(p - q) < 1e-300 else math.inf
     successes = p * math.log(p / q) if p > 0 else 0.0
@@ -43,7 +44,7 @@ def kl_upper_bound(p: float, radius: float) -> float:
     for _ in range(50):
         if not p < q < 1:
             break
-        excess = _kl(p, q) - radius
+        excess = divergence(p, q) - radius
         if excess < 1e-15:
             break
         q -= excess * q * (1 - q) / (q - p)

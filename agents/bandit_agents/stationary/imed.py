@@ -6,7 +6,7 @@ from typing import Any
 from bandit_agents.core.base import UNIT_INTERVAL
 from bandit_agents.core.index import IndexAgent
 from bandit_agents.core.shortcuts import shortcut_for
-from bandit_agents.numerics.divergence import kl
+from bandit_agents.numerics.divergence import divergence
 from bandit_agents.numerics.selection import Floats
 from bandit_common.arrays import highest
 
@@ -39,4 +39,4 @@ class IMED(IndexAgent):
         n = int(self.counts[arm])
         if n == 0:
             return math.inf
-        return -(n * kl(float(self.values[arm]), best_mean) + math.log(n))
+        return -(n * divergence(float(self.values[arm]), best_mean) + math.log(n))

@@ -11,6 +11,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from bandit_common.global_state import is_generator, state_of
 from gym_bandits.engines.gym_problem import Env
 from gym_bandits.engines.streams import Seeds
 from gym_bandits.envs.env import BanditEnv
@@ -19,19 +20,6 @@ from gym_bandits.envs.env import BanditEnv
 def layers(env: Env) -> list[Env]:
     """Return the wrappers from the outermost in, and then the environment itself."""
     return [env, *layers(env.env)] if isinstance(env, gym.Wrapper) else [env]
-
-
-def is_generator(value: object) -> bool:
-    if (type(value).__module__, type(value).__name__) == ("torch._C", "Generator"):
-        return True
-    kinds = (np.random.Generator, np.random.RandomState, random.Random)
-    return isinstance(value, kinds) and not isinstance(value, random.SystemRandom)
-
-
-def state_of(rng: Any) -> Any:
-    if isinstance(rng, np.random.Generator):
-        return rng.bit_generator.state
-    return rng.getstate() if isinstance(rng, random.Random) else rng.get_state()
 
 
 def _set_state(rng: Any, state: Any) -> None:

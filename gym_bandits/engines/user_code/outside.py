@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bandit_common.global_state import is_generator, state_bytes
 from gym_bandits.engines.user_code import reachable
 
 
@@ -31,9 +32,10 @@ class Variable(NamedTuple):
         return [p for p in parts if isinstance(p, Real) or _is_numeric_array(p)]
 
     def content(self) -> int:
-        """Return a hash that changes with those numbers, or with a text."""
+        """Return a hash that changes with those numbers, with a generator, or with a text."""
         value = self.read()
-        return hash((isinstance(value, str) and value, *map(_bytes, self.numbers())))
+        drawn = (state_bytes(part) for part in held(value) if is_generator(part))
+        return hash((isinstance(value, str) and value, *map(_bytes, self.numbers()), *drawn))
 
 
 class Outside:
@@ -42,11 +44,12 @@ class Outside:
     Attributes:
         functions: The user's that were met.
         variables: The class attributes, globals, enclosing variables and defaults that they name.
+        again: Looks anew, and so also finds variables that have been made since.
     """
 
     def __init__(self, *roots: Any, also: Sequence[Variable] = ()) -> None:
         self.functions: list[FunctionType] = []
-        self.variables = list(also)
+        self.variables, self.again = list(also), partial(Outside, *roots, also=also)
         pending, seen = list(held(roots)), set()
         for part in pending:  # which grows meanwhile
             if not isinstance(part, type | FunctionType) or id(part) in seen:
@@ -59,20 +62,20 @@ class Outside:
                     self.variables += [] if isinstance(value, _ENDS) else [variable]
             # A decorator of a library's, or of ours, may enclose a function of the user's.
             pending += part.__bases__ if isinstance(part, type) else held(part.__closure__)
-        self._contents = [variable.content() for variable in self.variables]
+        self.contents = [variable.content() for variable in self.variables]
 
     def changed(self) -> list[Variable]:
         """Return the variables that no longer hold what they did when they were met."""
-        pairs = zip(self.variables, self._contents, strict=True)
+        pairs = zip(self.variables, self.contents, strict=True)
         return [variable for variable, content in pairs if variable.content() != content]
 
 
 def held(value: Any) -> Iterator[Any]:
-    """Yield a value and all that it holds, down to classes, functions and modules."""
+    """Yield a value and all that it holds, down to classes, functions, modules and generators."""
     pending, seen = [value], set()
     for part in pending:
         yield part
-        if id(part) not in seen and not isinstance(part, _ENDS):
+        if id(part) not in seen and not (isinstance(part, _ENDS) or is_generator(part)):
             seen.add(id(part))
             pending += gc.get_referents(part)
 

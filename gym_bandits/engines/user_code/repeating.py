@@ -11,17 +11,34 @@ from bandit_common.arrays import Floats
 from gym_bandits.engines.user_code.outside import Outside, Variable
 
 _ADVICE = "Each run must start afresh, so create all state in __init__, or in the training function"
+_REFUSED: dict[tuple[object, ...], str] = {}
 
 
-def mismatch(outside: Outside) -> ValueError:
+def mismatch(before: Outside) -> ValueError:
     """Return the error for a run that did not repeat."""
-    changed = outside.changed()
-    return ValueError(
+    now = before.again()
+    held = set(zip((each.title for each in before.variables), before.contents, strict=True))
+    pairs = zip(now.variables, now.contents, strict=True)
+    changed = [v for v, content in pairs if (v.title, content) not in held and v.name[:2] != "__"]
+    message = (
         "a run comes out differently when it is repeated with the same seed. Either state is "
         f"shared between runs{f' (a run changes {_titles(changed)})' if changed else ''}, or it "
         f"draws from an unseeded generator. {_ADVICE}, and draw from the generator or the seed "
         "that you are given"
     )
+    if changed:
+        _REFUSED[_as_it_stands(now)] = message
+    return ValueError(message)
+
+
+def refuse_again(outside: Outside) -> None:
+    """What a refused run has left, such as the best arm, may make a second try repeat."""
+    if message := _REFUSED.get(_as_it_stands(outside)):
+        raise ValueError(message)
+
+
+def _as_it_stands(outside: Outside) -> tuple[object, ...]:
+    return *(function.__code__ for function in outside.functions), *outside.contents
 
 
 def refuse_settled_tables(outside: Outside, pulls: Callable[[bool], object]) -> None:

@@ -7,11 +7,16 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from bandit_common.global_state import again_if_torch_arrives, global_states
+from bandit_common.global_state import (
+    again_if_torch_arrives,
+    global_states,
+    is_generator,
+    state_bytes,
+)
 from gym_bandits.engines.environment import Environment
 from gym_bandits.engines.gym_problem import Env, context_length
 from gym_bandits.engines.streams import Seeds, run_seeds
-from gym_bandits.engines.user_code.independence import is_generator, layers, state_of
+from gym_bandits.engines.user_code.independence import layers
 from gym_bandits.engines.user_code.outside import Outside, held
 from gym_bandits.engines.user_code.repeating import mismatch
 
@@ -78,7 +83,7 @@ def _sample(environment: Environment, seeds: Seeds, steps: int) -> _Sample:
     observations = set()
     with environment.started(seeds) as problem:
         space, before = problem.env.observation_space, pickle.dumps(global_states())
-        at_start = [(layer, rng, _state(rng)) for layer, rng in _generators(problem.env)]
+        at_start = [(layer, rng, state_bytes(rng)) for layer, rng in _generators(problem.env)]
         for _ in range(steps):
             context, available = problem.next_round()
             masks |= available is not None
@@ -87,7 +92,7 @@ def _sample(environment: Environment, seeds: Seeds, steps: int) -> _Sample:
             if len(rewards) < _STEPS and context_length(space):
                 observations.add(np.asarray(gym.spaces.flatten(space, context)).tobytes())
             rewards.append(problem.step(action)[0])
-        generators = {state: (layer, _state(rng) != state) for layer, rng, state in at_start}
+        generators = {state: (layer, state_bytes(rng) != state) for layer, rng, state in at_start}
         drew = pickle.dumps(global_states()) != before
         return _Sample(rewards, observations, problem.rewards_changed, drew, generators, masks)
 
@@ -101,8 +106,3 @@ def _generators(env: Env) -> list[tuple[Env, Any]]:
         parts = held([own, [each.read() for each in Outside(type(layer), own).variables]])
         found += [(layer, part) for part in parts if is_generator(part)]
     return found
-
-
-def _state(rng: Any) -> bytes:
-    state = state_of(rng)
-    return pickle.dumps(state.numpy() if hasattr(state, "numpy") else state)

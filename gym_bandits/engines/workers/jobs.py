@@ -168,7 +168,7 @@ class Job:
                 again = play(first.runs, new_progress()).per_run
                 if not np.array_equal(again, first.per_run[: len(again)], equal_nan=True):
                     raise repeating.mismatch(outside)
-            if runs.start == 0:
+            if runs.start == 0 and not self.player.by_name:
                 repeating.refuse_settled_tables(outside, partial(self._pulls, steps))
             return block
 
@@ -176,7 +176,9 @@ class Job:
         template = self.player.template
         shared = [Variable("parameters", "the learner's {}", lambda: template)]
         is_copied = not isinstance(self.player, LearnerPlayer)
-        return Outside(template, self._environment, also=[] if is_copied else shared)
+        outside = Outside(template, self._environment, also=[] if is_copied else shared)
+        repeating.refuse_again(outside)
+        return outside
 
     def _pulls(self, steps: int, other_noise: bool) -> list[Any]:
         """Return the actions of the first run."""
