@@ -1,9 +1,12 @@
+import gc
+
 import matplotlib
 import pytest
 from hypothesis import settings
 
 from gym_bandits.engines.workers import jobs
 
+gc.set_threshold(50_000)  # compiled code leaves millions of objects to search
 matplotlib.use("agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

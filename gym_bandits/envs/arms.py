@@ -60,6 +60,7 @@ class Arms:
         k = self._asked[0] if k is None else k
         means = self._asked[1] if means is None else means
         self.given = means is not None
+        self._draws_means = int(means is None)  # as a flag, it would make a second kernel
         if k is not None:
             k = checks.integer("k", k, 1, checks.MAX_ARMS)
         if means is None:
@@ -129,7 +130,7 @@ class Arms:
         """Draw the problem. The attributes are as `__init__` left them."""
         self.draw_problem()
         for arm in range(self.k):
-            self.means[arm] = self.first_means[arm] if self.given else self.draw_mean(arm)
+            self.means[arm] = self.draw_mean(arm) if self._draws_means else self.first_means[arm]
         self._note_means()
 
     def next_round(self) -> tuple[Floats, Any]:

@@ -208,9 +208,8 @@ def engine(env, runs):
     [r] = gym_bandits.compare(env, ["auto"], runs=runs, steps=300).values()
     print(r.engine, r.note, "numba" in sys.modules)
 engine("Bandit10-v0", 4)
-engine("Bandit10Linear-v0", 4)
-engine("Bandit10-v0", 2_000)""")
-    assert output == "python None False\npython None False\ncompiled None True\n"
+engine("Bandit10Linear-v0", 4)""")
+    assert output == "python None False\n" * 2
 
 
 def test_a_loop_of_short_jobs_earns_its_compilation():

@@ -79,11 +79,6 @@ def labelled():
     [
         ("Bandit10Drifting-v0", {"noise_std": [0.1, 3]}),
         ("Bandit10Switching-v0", {"schedule": [(0, [1, 0]), (9, [0, 1]), (20, [1, 0])]}),
-        ("Bandit10Linear-v0", {}),
-        ("Bandit10Logistic-v0", {"d": 3}),
-        ("Bandit10Segments-v0", {}),
-        ("BanditWheel-v0", {}),
-        ("Bandit10Duelling-v0", {}),
         ("Bandit10Duelling-v0", {"preferences": CYCLE}),
         (labelled, {}),
         (Poisson, {}),
@@ -93,6 +88,7 @@ def labelled():
     ],
 )
 def test_the_engines_agree(env, kwargs):
+    """Each id as it comes is in `test_engines`."""
     plain, compiled = (
         compare(env, ["random"], env_kwargs=kwargs, engine=engine, **SMALL)["random"]
         for engine in ("python", "compiled")

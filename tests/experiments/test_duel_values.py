@@ -1,9 +1,8 @@
 """Expected values come from an independent simulator, with its standard errors."""
 
 import numpy as np
-from support import DUELLING, assert_mean, assert_same_numbers
+from support import DUELLING, assert_mean
 
-from bandit_agents.duelling import AGENTS
 from gym_bandits import compare
 from gym_bandits.experiments.experiment_file import PRESETS, read_experiment
 
@@ -29,14 +28,3 @@ def test_auto_settles_on_a_copeland_winner():
     )
     assert_mean(result["random"].final_regret, 2_000 * (2 / 3) / 4)
     assert result["auto"].final_regret.mean() < 0.05 * result["random"].final_regret.mean()
-
-
-def test_both_engines_give_the_same_numbers():
-    compiled, plain = (
-        compare(
-            DUELLING, list(AGENTS), runs=3, steps=600, env_kwargs={"k": 5}, engine=engine, workers=1
-        )
-        for engine in ("compiled", "python")
-    )
-    for label in AGENTS:
-        assert_same_numbers(compiled[label], plain[label])

@@ -47,7 +47,7 @@ class Log:
     def __init__(self, table: Table, rewards: Floats, kept: Floats) -> None:
         self.arms, self.rewards, self.kept = map(_shared, (table.arms, rewards, kept))
         self.no_context, self.no_audit = np.ones(1), audit.blank(0)
-        self.shuffled = False
+        self.shuffled = 0  # as a flag, it would make a second kernel
         self.event, self.stride, self.left = -1, 1, 0
 
     def start(self) -> None:
@@ -204,7 +204,7 @@ class LogTestbed(Testbed):
     def variant(self, contexts: bool, shuffled: bool) -> "LogTestbed":
         variant = copy.copy(self)
         variant.log = copy.copy(self.log if contexts else self.without_contexts)
-        variant.log.shuffled = shuffled
+        variant.log.shuffled = int(shuffled)
         return variant
 
     def seeds(self, runs: range) -> Seeds:
