@@ -35,6 +35,12 @@ class Varied(NamedTuple):
     parameters: Mapping[str, Any]
 
 
+class Vouched(NamedTuple):
+    """An entry whose runs have just been seen to repeat, so that no more need be."""
+
+    entry: Any
+
+
 def labelled(agents: Agents) -> dict[str, Any]:
     if isinstance(agents, Mapping):
         pairs = [(str(label), entry) for label, entry in agents.items()]
@@ -69,6 +75,10 @@ def label_of(entry: Any) -> str:
 
 def contender(label: str, entry: Any, testbed: Testbed) -> Player:
     """Build one player, and check that it fits the testbed."""
+    if isinstance(entry, Vouched):
+        player = contender(label, entry.entry, testbed)
+        player.by_name = True
+        return player
     spec = entry.entry if isinstance(entry, Varied) else entry
     by_name = isinstance(spec, str) and spec.partition(":")[0].strip() in (*names.NAMES, *PRESETS)
     try:

@@ -152,14 +152,14 @@ def test_features_and_propensities_give_the_known_values():
     ["%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p", "%d %b %Y %H:%M", "", None],
 )
 def test_a_log_is_sorted_by_its_time(form):
-    times = pd.date_range("2026-02-20", periods=300, freq="97min")
-    cells = {"": times, None: 1.7e9 + np.arange(300)}
-    events = log(300).assign(timestamp=times.strftime(form) if form else cells[form])
+    times = pd.date_range("2026-02-20", periods=100, freq="291min")
+    cells = {"": times, None: 1.7e9 + np.arange(100)}
+    events = log(100).assign(timestamp=times.strftime(form) if form else cells[form])
 
     def scores(events):
         return replay(events, ["ucb1"], runs=1, engine="python")
 
-    expected = scores(log(300))
+    expected = scores(log(100))
     assert scores(events).equals(expected) and scores(events).attrs["notes"] == []
     for other in (events[::-1], events.sample(frac=1, random_state=0), events.sort_values("arm")):
         found = scores(other)

@@ -27,6 +27,15 @@ from gym_bandits.engines import compiled
 from gym_bandits.engines.compiled import self_test
 from gym_bandits.engines.compiled.operations import draws
 
+# These do nothing else when rewards are late, so they share the kernels of the reference values.
+AT_ONCE = {
+    GAUSSIAN: "random greedy epsilon-greedy softmax ucb1 gaussian-thompson gaussian-gittins "
+    "student-thompson horizon-ucb",
+    BERNOULLI: "beta-gittins moss ucb-tuned kl-ucb horizon-kl-ucb explore-then-commit",
+    SWITCHING: "sliding-window-kl-ucb glr-kl-ucb",
+    DUELLING: "random-duel rucb rmed",
+}
+
 
 def assert_engines_agree(env, agents, **options):
     options = {"runs": 3, "steps": 150, "workers": 1} | options
@@ -54,6 +63,8 @@ def home_of(name):
 def test_every_agent(name):
     env, arguments = home_of(name)
     options = {"env_kwargs": arguments, "feedback_every": 7, "delay": "random:2"}
+    if elsewhere := [where for where, names in AT_ONCE.items() if name in names.split()]:
+        env, options = elsewhere[0], {"env_kwargs": arguments if env in elsewhere else {"k": 3}}
     assert_engines_agree(env, [name], runs=48, steps=60, **options)
     assert_engines_agree(env, [name], runs=2, steps=1_200, **options)
 

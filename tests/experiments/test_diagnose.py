@@ -180,3 +180,14 @@ def test_the_figure_shows_each_score():
     [ax] = plot_scorecard(report).axes
     assert [bar.get_width() for bar in ax.patches] == report["score"].tolist()
     assert [text.get_text().split()[1] for text in ax.texts] == ["pass", "FAIL"]
+
+
+def test_state_that_outlives_a_run_is_refused():
+    pulls = iter(range(10**9))
+
+    def remembers(env, steps, seed):
+        while True:
+            env.step(int(next(pulls) > 150))
+
+    with pytest.raises(ValueError, match="when it is repeated"):
+        diagnose(Learner(remembers), steps=100)

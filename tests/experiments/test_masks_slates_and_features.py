@@ -273,12 +273,11 @@ class DeltaRule(ContextualAgent):
 def test_models_and_agents_of_ones_own_compile(model, agent):
     check_env(BanditEnv(model), skip_render_check=True)
     check_agent(agent, masks=agent is RootBonus, slates=agent is RootBonus)
-    plain, fast = (
-        compare(model, {"own": agent, "random": "random"}, engine=engine, **SMALL | {"steps": 300})
-        for engine in ("python", "compiled")
-    )
+    options = SMALL | {"steps": 300}
+    plain = compare(model, {"own": agent, "random": "random"}, engine="python", **options)
+    fast = compare(model, {"own": agent}, engine="compiled", **options)
     assert_same_numbers(plain["own"], fast["own"])
-    assert fast.difference("own", "random").mean < 0
+    assert plain.difference("own", "random").mean < 0
 
 
 class Catalogue(gym.Env):

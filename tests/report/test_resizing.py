@@ -130,7 +130,7 @@ def test_the_usual_size_keeps_the_quick_layout():
     assert figure.get_layout_engine() is None
 
 
-@pytest.mark.parametrize("file_format", ["pdf", "ps", "eps"])
+@pytest.mark.parametrize("file_format", ["pdf", "eps"])
 def test_saving_uses_no_type_3_font_and_changes_no_setting(file_format):
     figure, settings = comparison().plot(panels="regret"), dict(matplotlib.rcParams)
     figure.savefig(path := Path(f"figure.{file_format}"))

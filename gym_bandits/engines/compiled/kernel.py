@@ -104,8 +104,9 @@ def entry_point(
     dispatcher = numba.njit(body, pipeline_class=ForThis, **options)
     if key:
         keep_on_disk(dispatcher)
+    kinds = (each if isinstance(each, numba.types.Type) else numba.typeof(each) for each in example)
     with _without_collecting():
-        return dispatcher.compile(tuple(map(numba.typeof, example)))
+        return dispatcher.compile(tuple(kinds))
 
 
 @contextlib.contextmanager

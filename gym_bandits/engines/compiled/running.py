@@ -24,7 +24,7 @@ from gym_bandits.engines.compiled import kernel, watching
 from gym_bandits.engines.compiled.refusing import Refusal, explained, place_in, refusal_in
 from gym_bandits.engines.compiled.self_test import check_samplers
 from gym_bandits.engines.compiled.sfc64 import WORDS, words_of
-from gym_bandits.engines.compiled.state import WidenedError
+from gym_bandits.engines.compiled.state import Packed, WidenedError
 from gym_bandits.engines.compiled.translate import Part, overlap
 from gym_bandits.engines.feedback import Feedback
 from gym_bandits.engines.loop import STOP, Progress, StoppedError, new_progress
@@ -99,7 +99,8 @@ class Simulation:
     def _compile(self, tracker: Tracker, may_compile: bool) -> Any:
         def arguments() -> tuple[Any, ...]:
             no_runs = np.zeros((0, 5, WORDS), np.uint64)
-            return *self._fields(self._parts["agent"].owner, tracker), no_runs, new_progress()
+            fields = self._fields(self._parts["agent"].owner, tracker)
+            return *(Packed(numba.typeof(each)) for each in fields), no_runs, new_progress()
 
         while True:
             try:

@@ -5,11 +5,12 @@ registers, and kernels that use it can be cached on disk.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from numba import types
 from numba.core import cgutils
-from numba.extending import models, register_model
+from numba.extending import NativeValue, models, register_model, unbox
 
 from gym_bandits.engines.compiled import lists
 from gym_bandits.engines.compiled.sfc64 import RNG, stream
@@ -60,13 +61,51 @@ def _model(manager: Any, state: State) -> Any:
 register_model(State)(_model)
 
 
+class Packed(types.Type):  # type: ignore[misc]
+    """A large tuple from Python, behind a pointer.
+
+    Numba would spread it over hundreds of arguments, and count its arrays' references at each
+    use. Those take a tenth of the time to compile.
+    """
+
+    def __init__(self, contents: Type) -> None:
+        self.contents = contents
+        super().__init__(f"Packed({contents})")
+
+
+register_model(Packed)(
+    lambda manager, kind: models.PrimitiveModel(
+        manager, kind, manager[kind.contents].get_value_type().as_pointer()
+    )
+)
+
+
+def _unbox(kind: Packed, given: Code, c: Any) -> Any:
+    native = c.unbox(kind.contents, given)
+    free = partial(c.context.nrt.decref, c.builder, kind.contents, native.value)
+    return NativeValue(cgutils.alloca_once_value(c.builder, native.value), native.is_error, free)
+
+
+unbox(Packed)(_unbox)
+
+
+def _member(packed: Value, half: int, place: int) -> Value:
+    kind = packed.type.contents[half][place]
+
+    def emit(site: Site) -> Code:
+        pointer = cgutils.gep_inbounds(site.builder, site[packed], 0, half, place)
+        return site.borrowed(kind, site.builder.load(pointer))
+
+    return Value(kind, emit)
+
+
 def new(state: State, streams: dict[str, int], both: Value, seeds: Value) -> Value:
     """Make a `self` from a pair of tuples with the fields' values: the initial and the working.
 
     A working array is refilled from the initial one. Where there is None, the initial value itself
     serves. A list comes as an array. Generators start from rows of `seeds`.
     """
-    pairs = list(zip(*(half.items() for half in both.items()), strict=True))
+    pairs = [(_member(both, 0, i), _member(both, 1, i)) for i in range(len(both.type.contents[0]))]
 
     def emit(site: Site) -> Code:
         fields, remaining = [], iter(pairs)

@@ -14,6 +14,10 @@ _ADVICE = "Each run must start afresh, so create all state in __init__, or in th
 _REFUSED: dict[tuple[object, ...], str] = {}
 
 
+class SharedStateError(ValueError):
+    """Runs are not independent, whatever the problem."""
+
+
 def mismatch(before: Outside) -> ValueError:
     """Return the error for a run that did not repeat."""
     now = before.again()
@@ -28,13 +32,13 @@ def mismatch(before: Outside) -> ValueError:
     )
     if changed:
         _REFUSED[_as_it_stands(now)] = message
-    return ValueError(message)
+    return SharedStateError(message)
 
 
 def refuse_again(outside: Outside) -> None:
     """What a refused run has left, such as the best arm, may make a second try repeat."""
     if message := _REFUSED.get(_as_it_stands(outside)):
-        raise ValueError(message)
+        raise SharedStateError(message)
 
 
 def _as_it_stands(outside: Outside) -> tuple[object, ...]:
@@ -59,7 +63,7 @@ def refuse_settled_tables(outside: Outside, pulls: Callable[[bool], object]) -> 
         if len(a) == len(b) == len(c) and not np.allclose(b - a, c - b, 1e-6, 0)  # a log grows
     ]
     if learning and pulled[0] == pulled[1]:
-        raise ValueError(
+        raise SharedStateError(
             f"state is shared between runs: rewards go into {_titles(learning)}, and a run's own "
             f"rewards no longer change its pulls. {_ADVICE}"
         )

@@ -9,14 +9,15 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from gym_bandits.engines.contenders import label_of
+from gym_bandits.engines.contenders import Vouched, label_of
 from gym_bandits.engines.loop import Progress
+from gym_bandits.engines.user_code.repeating import SharedStateError
 from gym_bandits.engines.workers import dispatch
 from gym_bandits.envs.table import ENTRY_POINT
 from gym_bandits.experiments.comparison import compare
 from gym_bandits.experiments.diagnosis.probes import PROBES, Case, Setting
 
-_WORTH_PROCESSES = 0.5  # seconds for the first case; where runs are made changes no number
+_WORTH_PROCESSES = 1.0  # seconds for the first case and its repeat; it changes no number
 
 
 class Outcome(NamedTuple):
@@ -35,7 +36,9 @@ class Bench:
         for bounds in (setting.bounds, (0.0, 1.0)):
             self.setting, started = setting._replace(bounds=bounds), time.perf_counter()
             try:
-                self._play(PROBES["learns"].cases(self.setting)[0], runs=1)
+                self._play(learner, PROBES["learns"].cases(self.setting)[0], runs=1)
+            except SharedStateError:
+                raise
             except Exception as error:
                 errors.append(error)
             else:
@@ -73,11 +76,11 @@ class Bench:
     def _try(self, cases: Sequence[tuple[Case, int]], which: range, _: Progress) -> Outcome:
         """An error is an outcome, since huge rewards, say, may be all that overflows."""
         try:
-            return self._play(*cases[which.start])
+            return self._play(Vouched(self.learner), *cases[which.start])
         except Exception as error:
             return Outcome(0.0, error=" ".join(str(error).split()) or repr(error))
 
-    def _play(self, case: Case, runs: int) -> Outcome:
+    def _play(self, entry: Any, case: Case, runs: int) -> Outcome:
         k, d, steps, _ = self.setting
         # Each pull is an episode, so that no discount and no bootstrapping blur what is tested.
         spec = EnvSpec("Probe-v0", ENTRY_POINT, max_episode_steps=steps, disable_env_checker=True)
@@ -88,7 +91,7 @@ class Bench:
             env = gym.wrappers.TransformObservation(env, lambda _: first.copy(), space)
         [result] = compare(
             env,
-            {label_of(self.learner): self.learner},
+            {label_of(self.learner): entry},
             runs=runs,
             seed=self.seed,
             score_from=3 * steps // 4,
