@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from matplotlib.figure import Figure
 from support import ENV_IDS
 
 from gym_bandits import allocate, compare
@@ -71,3 +72,11 @@ def test_a_row_with_too_many_cells_is_refused(row):
     Path("log.csv").write_text("\n".join(lines))
     with pytest.raises(ValueError, match="cells"):
         allocate("log.csv")
+
+
+def test_a_result_draws_on_the_users_axes_and_fits_a_column():
+    result, figure = compare("Bandit10-v0", ["ucb1"], runs=2, steps=9), Figure()
+    assert result.plot(figure.subfigures(2)[0].subplots()) is figure
+    (own := result.plot(panels="regret")).set_size_inches(3.25, 2.4)
+    own.savefig("column.pdf")
+    assert b"/Type3" not in Path("column.pdf").read_bytes()

@@ -32,6 +32,7 @@ from bandit_agents.core.duelling import DuellingAgent as DuellingAgent
 from bandit_agents.core.index import IndexAgent as IndexAgent
 from bandit_agents.core.parameters import Parameter as Parameter
 from bandit_agents.core.sampling import SamplingAgent as SamplingAgent
+from bandit_agents.core.weighting import WeightingAgent as WeightingAgent
 from bandit_agents.duelling.double_thompson import DoubleThompson as DoubleThompson
 from bandit_agents.duelling.rmed import RMED as RMED
 from bandit_agents.duelling.rucb import RUCB as RUCB

@@ -5,6 +5,7 @@ import inspect
 import math
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -129,7 +130,7 @@ class _Trial:
             name: value
             for cls in type(agent).__mro__
             for name, value in vars(cls).items()
-            if isinstance(value, list | dict | set | np.ndarray)
+            if isinstance(value, list | dict | set | deque | np.ndarray)
         }
         with np.printoptions(threshold=sys.maxsize):
             before = {name: repr(value) for name, value in shared.items()}

@@ -16,7 +16,7 @@ from gym_bandits.results.formats import setup_1_to_2
 
 _LEAST_PAUSE = 1.0  # seconds between writes
 _TOLD_DIFFERENTLY = ("rewards", "noise_std", "wrappers")  # by another release
-_RUNS_TO_REPEAT = 8
+_RUNS_TO_REPEAT = 8  # or a tenth, which also shows an edit that few runs meet
 _PULLS_TO_REPEAT = 200_000  # unless one run has more
 
 
@@ -134,7 +134,7 @@ def _repeats(finished: FinishedRuns, per_run: Any) -> bool:
     """Make a few runs again, lest two kinds of run be averaged."""
     job = finished.job
     affordable = max(1, _PULLS_TO_REPEAT // (job.testbed.steps * job.player.cost))
-    runs = range(min(len(per_run), _RUNS_TO_REPEAT, affordable))
+    runs = range(min(len(per_run), max(_RUNS_TO_REPEAT, len(per_run) // 10), affordable))
     stored, block = per_run[: len(runs)], job.run_in_any_engine(runs)
     finished.rewards_changed |= block.rewards_changed
     return bool((np.isclose(stored, block.per_run, rtol=1e-9, atol=0) | np.isnan(stored)).all())

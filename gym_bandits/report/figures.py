@@ -64,9 +64,7 @@ def plot(
             f"{len(given)} Axes were given for {len(names)} panels: {', '.join(names)}"
         )
     _legend(given[-1], _draw(given, result, names, choices), math, fontsize="small")
-    figure = given[0].get_figure(root=True)
-    assert figure is not None
-    return figure
+    return given[0].figure.figure  # the whole, if the axes are in a subfigure
 
 
 def _panels_for(count: int, outcome: Outcome) -> Sequence[str]:

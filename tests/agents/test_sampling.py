@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
-from support import BERNOULLI, assert_same_numbers
+from support import assert_same_numbers
 
-from bandit_agents import ContextualAgent, SamplingAgent, check_agent, kl
+from bandit_agents import ContextualAgent, SamplingAgent, WeightingAgent, check_agent, kl
 from gym_bandits import compare
 
 LINEAR = "Bandit10Linear-v0"
@@ -20,10 +20,10 @@ class Maillard(SamplingAgent):
     reward_range = (0, 1)
 
     def arm_chances(self):
-        weights, best = np.zeros(self.k), self.values.max()
-        for arm in range(self.k):
+        best, weights = self.values[self.available].max(), np.zeros(self.k)
+        for arm in np.flatnonzero(self.available):
             n = self.counts[arm]
-            weights[arm] = math.exp(-n * kl(self.values[arm], 0.01 + 0.98 * best))
+            weights[arm] = np.exp(-n * kl(self.values[arm], best)) if n else 1.0
         return weights / weights.sum()
 
 
@@ -48,7 +48,9 @@ def test_the_chances_are_the_formulas_and_the_pulls_follow_them():
 def test_it_keeps_the_contract_and_compiles():
     check_agent(Maillard, masks=True, slates=True)
     options = {"runs": 3, "steps": 200, "workers": 1}
-    results = (compare(BERNOULLI, [Maillard], engine=e, **options) for e in ("python", "compiled"))
+    results = (
+        compare("Bandit10Slate-v0", [Maillard], engine=e, **options) for e in ("python", "compiled")
+    )
     assert_same_numbers(*(result["Maillard"] for result in results))
 
 
@@ -78,6 +80,25 @@ def test_what_are_no_chances_is_refused(chances, cause):
     for call in (giving(chances).act, giving(chances).action_probabilities):
         with pytest.raises(ValueError, match=cause):
             call()
+
+
+def test_a_late_reward_is_weighted_by_the_chance_that_its_pull_had():
+    class Weighs(WeightingAgent):
+        def __init__(self, k, seed=None):
+            super().__init__(k, seed)
+            self.weighted = np.zeros(k)
+
+        def arm_chances(self):
+            return np.array([0.6, 0.3, 0.1])
+
+        def update(self, action, reward):
+            self.weighted[action] += reward / self.chance_of_pull()
+
+    check_agent(agent := Weighs(3, seed=0), masks=True, slates=True)
+    first, second = agent.act(available=[0, 1, 1]), agent.act(available=[1, 0, 0])
+    agent.observe(second, 1.0)
+    agent.observe(first, 1.0)
+    assert agent.weighted[[second, first]] == approx([1, {1: 4 / 3, 2: 4}[first]])
 
 
 def test_a_mask_that_leaves_no_chance_is_refused():

@@ -232,3 +232,18 @@ def test_an_own_attribute_named_available_is_kept_or_refused():
 def test_no_arm_is_retired_by_changing_available():
     with pytest.raises(ValueError, match="read-only"):
         UCB1(3).available[0] = False
+
+
+@pytest.mark.parametrize("name", ["epsilon-greedy", "greedy", "exp3", "softmax"])
+def test_an_index_that_would_be_ignored_is_refused(name):
+    class Ignored(AGENTS[name]):
+        def index(self, arm):
+            return -arm
+
+    class Asked(Ignored):
+        def choose(self):
+            return max(range(self.k), key=self.index)
+
+    with pytest.raises(ValueError, match="Ignored defines index, which its parent never asks for"):
+        Ignored(3)
+    assert Asked(3).act() == 0

@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 from support import SAMPLES
 
+from bandit_agents import Agent
 from gym_bandits import Arms, Learner, compare
 from gym_bandits.engines.user_code import records
 from gym_bandits.engines.workers.scheduling import FinishedRuns
@@ -68,3 +69,16 @@ class Jittery(Arms):
 
     def pull(self, arm, noise):
         return self.means[arm] + noise.normal()
+
+
+def test_an_edit_that_few_runs_meet_is_refused():
+    def run(rare):
+        class Seldom(Agent):
+            def choose(self):
+                return int(self.rng.random() < rare)
+
+        return compare(Jittery, [Seldom], runs=2_000, steps=1, engine="python", checkpoint="kept")
+
+    run(0)
+    with pytest.raises(ValueError, match="do not repeat"):
+        run(0.03)

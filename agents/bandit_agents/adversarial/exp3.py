@@ -4,12 +4,12 @@ import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.core.weighting import Weighting
+from bandit_agents.core.weighting import WeightingAgent
 from bandit_agents.numerics.selection import Floats, softmax
 from bandit_common import checks
 
 
-class Exp3(Weighting):
+class Exp3(WeightingAgent):
     """Weight the arms exponentially by their gains, assuming nothing of the rewards.
 
     Sample from p = (1 − γ)·softmax(γ·G / k) + γ/k, and add reward / p[arm] to G[arm].
@@ -38,7 +38,7 @@ class Exp3(Weighting):
         return p
 
     def update(self, action: int, reward: float) -> None:
-        self.gains[action] += reward / self._chance
+        self.gains[action] += reward / self.chance_of_pull()
 
     def estimates(self) -> Floats:
         return self.gains.copy()

@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
-from bandit_agents.core.weighting import Weighting
+from bandit_agents.core.weighting import WeightingAgent
 from bandit_agents.numerics.selection import Floats
 
 
-class TsallisINF(Weighting):
+class TsallisINF(WeightingAgent):
     """Do well whether the rewards are stationary or chosen by an adversary.
 
     Sample from p = 4 / (η·(L − x))², with η = 2/√(t + 1) and x such that p sums to 1.
@@ -47,7 +47,7 @@ class TsallisINF(Weighting):
         return chances
 
     def update(self, action: int, reward: float) -> None:
-        self.losses[action] += (1 - reward) / max(self._chance, 1e-15)
+        self.losses[action] += (1 - reward) / max(self.chance_of_pull(), 1e-15)
 
     def estimates(self) -> Floats:
         return -self.losses

@@ -25,7 +25,7 @@ _GONE = {
     "ExploreThenCommit": ("unexplored",),
     "Kalman": ("drift_variance",),
     "AdaptiveUCB": ("too_late",),
-    "Weighting": ("_last_rewarded", "_rewards_come"),
+    "WeightingAgent": ("_last_rewarded", "_rewards_come"),
     "GradientBandit": ("_seen_preferences", "_seen_probabilities"),
 }
 
@@ -58,7 +58,7 @@ def bring_up_to_date(agent: "Agent", state: dict[str, Any], knows_edits: bool) -
         state.pop(name, None)
     if "BetaThompson" in family:
         state |= {f"_seen_{n}": state.get(f"_seen_{n}", state[n].copy()) for n in ("alpha", "beta")}
-    if "Weighting" in family and "_pulls_made" not in state:
+    if "WeightingAgent" in family and "_pulls_made" not in state:
         state["_knows_its_pulls"] = False
     if "RidgeAgent" in family:  # each arm had a model of its own
         cast("RidgeAgent", agent)._start_models(shared=False)

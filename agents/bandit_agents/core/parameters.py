@@ -105,6 +105,7 @@ def declare(cls: type[Any]) -> None:
     """
     if "_declared" in vars(cls):
         return
+    _refuse_unused_index(cls)
     own = [base for base in cls.__mro__ if not base.__module__.startswith("bandit_agents.core.")]
     names = {name for base in own for name in argument_names(base)} - {"seed", "rng"}
     names |= {n for base in cls.__mro__ for n, v in vars(base).items() if isinstance(v, Parameter)}
@@ -121,6 +122,18 @@ def declare(cls: type[Any]) -> None:
             vars(marked)["is_marked"] = True
             setattr(cls, name, marked)
     cls._declared = True
+
+
+def _refuse_unused_index(cls: type[Any]) -> None:
+    if not inspect.isfunction(getattr(cls, "index", None)):
+        return
+    is_asked = any(is_built_in(base) and "index" in vars(base) for base in cls.__mro__)
+    callers = (getattr(cls, name, cls.choose) for name in ("act", "choose", "arm_chances"))
+    if not is_asked and all(map(is_built_in, callers)):
+        raise ValueError(
+            f"{cls.__name__} defines index, which its parent never asks for; "
+            "override choose, or subclass IndexAgent"
+        )
 
 
 def _building(init: Callable[..., None]) -> Callable[..., None]:

@@ -19,19 +19,18 @@ MAX_PULLS = 2**15
 MAX_PULLS_FOR_ALL_ARMS, _MOST_NUMBERS = 2**12, 2**22
 
 
-def _search_back(ring: "Weighting", arm: int, chance: float) -> int:
+def _search_back(ring: "WeightingAgent", arm: int, chance: float) -> int:
     for age in range(1, min(ring._pulls_made, len(ring._pull_arms)) + 1):
         if ring._is_pull(ring._slot_of(ring._pulls_made - age), arm, chance):
             return int(ring._slot_of(ring._pulls_made - age))
     return -1
 
 
-class Weighting(SamplingAgent):
+class WeightingAgent(SamplingAgent):
     """Base class for a rule that weights a reward by the chance that its pull had.
 
-    A reward brings that chance, or else takes it from its arm's oldest waiting pull. The latest
-    pulls wait in a ring. While `update` runs, `_chance` is the reward's, and `_pull` is its place
-    in the ring, or −1 if it has none.
+    Override `arm_chances`, and divide by `chance_of_pull()` in `update`. A reward brings that
+    chance, or else takes it from its arm's oldest waiting pull, which a ring remembers.
     """
 
     _keeps_all_chances = False  # of a pull, and not only that of its arm
@@ -47,7 +46,11 @@ class Weighting(SamplingAgent):
         self._pulls_made = 0
         self._pulls_waiting = np.zeros(self.k, dtype=np.int64)  # in the ring, by arm
         self._last_rewarded_by_arm = np.full(self.k, -1, dtype=np.int64)
-        self._pull, self._chance = -1, 1.0
+        self._pull, self._chance = -1, 1.0  # of the reward in hand: its slot or −1, and its chance
+
+    def chance_of_pull(self) -> float:
+        """In `update`, return the chance that the rewarded pull had, masks and slates included."""
+        return self._chance
 
     @shortcut_for("choose")
     def _chances_just_used(self, x: Any) -> Floats:

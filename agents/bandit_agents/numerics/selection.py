@@ -192,7 +192,9 @@ def renormalise(chances: Floats, available: Mask) -> None:
         chances[arm] = chances[arm] if available[arm] else 0.0
         total += chances[arm]
     if total == 0:
-        raise ValueError("the agent's formula gives no chance to any available arm")
+        raise ValueError(
+            "arm_chances gives no chance to any available arm; let it read self.available"
+        )
     for arm in range(len(chances)):
         chances[arm] /= total
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.core.weighting import Weighting
+from bandit_agents.core.weighting import WeightingAgent
 from bandit_agents.numerics.selection import Floats, softmax
 from bandit_common import checks
 
 
-class GradientBandit(Weighting):
+class GradientBandit(WeightingAgent):
     """Learn a preference for each arm by gradient ascent on the reward.
 
     Sample from π = softmax(H), and climb: H[a] += step_size·(R − R̄)·(1{a = A} − π[a]),
@@ -46,7 +46,7 @@ class GradientBandit(Weighting):
             then = self._pull_chances[self._pull]
         else:
             then = softmax(self.preferences, 1.0, self._room_for_scores)
-            step *= then[action] / self._chance
+            step *= then[action] / self.chance_of_pull()
         total = 0.0  # more than 1 for a slate
         for arm in range(self.k):
             total += then[arm]

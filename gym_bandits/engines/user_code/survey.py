@@ -18,7 +18,7 @@ from gym_bandits.engines.gym_problem import Env, context_length
 from gym_bandits.engines.streams import Seeds, run_seeds
 from gym_bandits.engines.user_code.independence import layers
 from gym_bandits.engines.user_code.outside import Outside, held
-from gym_bandits.engines.user_code.repeating import mismatch
+from gym_bandits.engines.user_code.repeating import SharedStateError, mismatch
 
 _STEPS = 300
 
@@ -54,7 +54,7 @@ def survey(environment: Environment, steps: int) -> Survey:
     first, second = sample(0), sample(1)
     if sample(0)[:2] != first[:2]:
         layered = " in ".join([environment.name, *reversed(environment.wrappers)])
-        raise ValueError(f"{layered}: {mismatch(outside)}")
+        raise SharedStateError(f"{layered}: {mismatch(outside)}")
     # An environment may well fix its problem so, as long as its rewards still differ.
     alike = [
         state
