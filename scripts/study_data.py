@@ -152,14 +152,12 @@ def gain_among_equals(rng: Rng, k: int, n: int) -> list[float]:
     return [drawn[f"{gain}_low"] <= 0, drawn[gain], observed[gain]]
 
 
-def wrong_on_revenue(rng: Rng, sigma: float, runs: int, **options: Any) -> float:
+def wrong_on_revenue(rng: Rng, sigma: float, runs: int) -> float:
     """Return `identify`'s share of wrong answers, where the worse arm has rare large orders."""
     steady, rare = revenue(rng, 2_000, 0.2, 0.5), revenue(rng, 2_000, 0.02, sigma)
     paid = np.concatenate([steady, rare * 0.6 * steady.mean() / rare.mean()])
     env = gym_bandits.env_from_data(pd.DataFrame({"arm": np.repeat([0, 1], 2_000), "reward": paid}))
-    return gym_bandits.identify(env, ["auto"], runs=runs, workers=1, **options).rows()[0][
-        "error_rate"
-    ]
+    return gym_bandits.identify(env, ["auto"], runs=runs, workers=1).rows()[0]["error_rate"]
 
 
 def shifting_test(rng: Rng) -> list[bool]:

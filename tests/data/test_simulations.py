@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from gymnasium.envs.registration import EnvSpec
 from pytest import approx
-from study_data import revenue, wrong_on_revenue
+from study_data import revenue
 from support import assert_mean, assert_same_numbers
 
-from gym_bandits import BanditEnv, compare, env_from_data, load
+from gym_bandits import BanditEnv, compare, env_from_data, identify, load
 from gym_bandits.data.advice import environment
 from gym_bandits.data.advice.beliefs import Beliefs
 from gym_bandits.data.table import Table
@@ -100,5 +100,11 @@ def test_plenty_of_data_keep_their_gain_also_behind_a_wrapper():
 
 
 def test_identify_keeps_its_delta_on_rare_large_orders():
-    """The Gaussian rule alone is wrong in about a tenth of these runs, and early."""
-    assert wrong_on_revenue(np.random.default_rng(0), 1.2, 200, max_steps=100_000) <= 0.05
+    """The Gaussian rule alone is wrong in about 3% of these runs, after one large order."""
+    rng = np.random.default_rng(0)
+    steady, rare = revenue(rng, 2_000, 0.2, 0.5), revenue(rng, 2_000, 0.02, 1.2)
+    paid = np.concatenate([steady, rare * 0.6 * steady.mean() / rare.mean()])
+    table = pd.DataFrame({"arm": np.repeat([0, 1], 2_000), "reward": paid})
+    env = env_from_data(table, posterior=False)
+    found = identify(env, ["auto"], delta=0.01, runs=1_000, max_steps=5_000, workers=1)
+    assert found["auto"].wrong.mean() <= 0.01
