@@ -100,7 +100,7 @@ def test_plenty_of_data_keep_their_gain_also_behind_a_wrapper():
 
 
 def test_identify_keeps_its_delta_on_rare_large_orders():
-    """The Gaussian rule alone is wrong in about 3% of these runs, after one large order."""
+    """The Gaussian rule alone is wrong in about 5% of these runs, after one large order."""
     rng = np.random.default_rng(0)
     steady, rare = revenue(rng, 2_000, 0.2, 0.5), revenue(rng, 2_000, 0.02, 1.2)
     paid = np.concatenate([steady, rare * 0.6 * steady.mean() / rare.mean()])
