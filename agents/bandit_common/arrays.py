@@ -1,6 +1,5 @@
 """Small jobs on arrays, for which Python is fastest with one call and compiled code with a loop."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -38,26 +37,10 @@ def copy_into(source: NDArray[Any], target: NDArray[Any]) -> None:
         target[i] = source[i]
 
 
-def _is_within_by_loop(values: Floats, low: float, high: float) -> bool:
-    for value in values:  # noqa: SIM110, since a generator does not compile
-        if not low <= value <= high:
-            return False
-    return True
-
-
-@compiled_as(_is_within_by_loop)
 def is_within(values: Floats, low: float, high: float) -> bool:
     return bool(low <= values.item(values.argmin()) and values.item(values.argmax()) <= high)
 
 
-def _highest_by_loop(values: Floats) -> float:
-    best = -math.inf
-    for i in range(len(values)):
-        best = max(best, values[i])
-    return best
-
-
-@compiled_as(_highest_by_loop)
 def highest(values: Floats) -> float:
     return float(values[values.argmax()])
 

@@ -1,6 +1,6 @@
 """The kinds of player, behind one interface: who drives a run, and whether it can be compiled."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,15 @@ from gym_bandits.engines.trackers.base import Tracker
 from gym_bandits.envs.kinds.pulls import Pulls
 
 
-class Player(ABC):
+class Player:
     """`template` is what the user gave, or what their spec built. No run changes it.
 
     Attributes:
+        play: Makes one whole run, as new.
         by_name: Whether it is one of ours, built from a spec, so that the user had no hand in it.
     """
 
+    play: Callable[[Any, Pulls, Feedback, Tracker, np.random.Generator, Progress], None]
     compilable = False
     cost = 1  # of a pull in Python, against that of a classic agent
 
@@ -38,18 +40,6 @@ class Player(ABC):
     def notes(self, kind: Pulls) -> list[str]:
         """Return what the output should say of this player, on this kind of problem."""
         return [f"{self.label} picked {self.description}."] if self.picked else []
-
-    @abstractmethod
-    def play(
-        self,
-        problem: Any,
-        kind: Pulls,
-        feedback: Feedback,
-        tracker: Tracker,
-        rng: np.random.Generator,
-        progress: Progress,
-    ) -> None:
-        """Make one whole run, as new."""
 
 
 class AgentPlayer(Player):

@@ -34,6 +34,7 @@ AT_ONCE = {
     BERNOULLI: "beta-gittins moss ucb-tuned kl-ucb horizon-kl-ucb explore-then-commit",
     SWITCHING: "sliding-window-kl-ucb glr-kl-ucb",
     DUELLING: "random-duel rucb rmed",
+    "Bandit10Logistic-v0": "adaptive-linucb",  # which is late in `test_every_environment`
 }
 
 
@@ -73,8 +74,9 @@ def test_every_agent(name):
 def test_every_environment(env_id):
     # Every problem compiles anew for each agent, which is slow for auto's.
     agents = ["random" if env_id == DUELLING else "epsilon-greedy"]
-    agents += ["auto"] if env_id in ("Bandit10Features-v0", "Bandit10Cascade-v0") else []
     assert_engines_agree(env_id, agents, runs=33, steps=40, keep_runs=5, score_from=7)
+    if env_id in ("Bandit10Features-v0", "Bandit10Cascade-v0"):
+        assert_engines_agree(env_id, ["auto"], runs=17, steps=40, delay=3 * ("Features" in env_id))
     assert compare(env_id, ["auto"], runs=2, steps=40, engine="python")["auto"].regret[-1] >= 0
 
 

@@ -277,7 +277,9 @@ def test_where_python_would_differ_or_raise_the_code_gives_up_and_names_the_line
     for case, text in enumerate(GIVES_UP):
         with pytest.raises((CannotCompileError, IndexError)):
             print(text, play(compiled, 0, i=case + 2, j=3))
-        assert watching.noted_place(PROGRESS) == f"example.py, line {case + 2}", text
+        assert f"(example.py, line {case + 2})" in str(watching.given_up(KeyError(), PROGRESS)), (
+            text
+        )
 
 
 def test_a_variable_that_is_assigned_twice_has_methods():

@@ -14,8 +14,8 @@ from bandit_agents.core.horizon import (
     steps_at_stake,
     steps_left,
 )
+from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.selection import Ints, random_below, top_arms
 from bandit_agents.stationary.student import is_owed_a_pull
 from bandit_common import checks

@@ -7,8 +7,8 @@ import numpy as np
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.index import IndexAgent
 from bandit_agents.core.logs import count_in_bulk
+from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.selection import Floats, Ints
 from bandit_agents.stationary.student import with_residual
 

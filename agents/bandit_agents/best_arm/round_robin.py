@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.core.base import Agent, Seed
-from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.core.marks import shortcut_for
 from bandit_agents.numerics.selection import Floats, random_below
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from bandit_agents.changing.sliding_window import Forgetful
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
+from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.core.posteriors import beta_posterior
-from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.highest import among, chance_of_highest_beta
 from bandit_agents.numerics.selection import Floats
 from bandit_agents.stationary.ucb import upper_confidence_bound

@@ -8,8 +8,8 @@ import numpy as np
 
 from bandit_agents.contextual.ridge import RidgeAgent
 from bandit_agents.core.base import Seed
+from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics import regression
 from bandit_agents.numerics.highest import among, chance_of_highest, share_of_highest
 from bandit_agents.numerics.selection import Floats

@@ -6,9 +6,8 @@ import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.contextual import ContextualAgent
+from bandit_agents.core.marks import in_turn, shortcut_for
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.core.shortcuts import shortcut_for
-from bandit_agents.core.turns import in_turn
 from bandit_agents.numerics import fading, regression
 from bandit_agents.numerics.selection import (
     Floats,

@@ -14,9 +14,16 @@ from numpy.typing import ArrayLike
 
 from bandit_agents.core import building, chances, growing, inputs, logs, saving, slates
 from bandit_agents.core.building import Seed as Seed
+from bandit_agents.core.marks import (
+    Turn,
+    at_play,
+    drop_shortcuts,
+    in_turn,
+    no_shortcut,
+    shortcut_for,
+    take_turns,
+)
 from bandit_agents.core.parameters import Parameter, declare
-from bandit_agents.core.shortcuts import drop_shortcuts, no_shortcut, shortcut_for
-from bandit_agents.core.turns import Turn, at_play, in_turn, take_turns
 from bandit_agents.numerics.selection import (
     Floats,
     Ints,
@@ -381,7 +388,7 @@ class Agent:
         """Return the scores, with those of unavailable arms below all others."""
         return restricted(scores, self.available, self._room_for_offer) if self._masked else scores
 
-    # How it was built, and what it is doing now: see `building`, `parameters` and `turns`.
+    # How it was built, and what it is doing now: see `building`, `parameters` and `marks`.
 
     _arguments: building.Arguments
     _edits: dict[str, Any]  # replaced and never changed, so copies may share it

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from bandit_agents.core.turns import Turn
+from bandit_agents.core.marks import Turn
 from bandit_common import checks
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 from bandit_agents.core.building import argument_names, detached, is_built_in
 from bandit_agents.core.comparing import differences, digest, rooms_of, same, state_of
 from bandit_agents.core.inputs import OWN_NAMES
-from bandit_agents.core.turns import at_play
+from bandit_agents.core.marks import at_play
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 

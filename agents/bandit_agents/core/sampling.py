@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from bandit_agents.core.base import Agent
-from bandit_agents.core.shortcuts import shortcut_for
-from bandit_agents.core.turns import in_turn
+from bandit_agents.core.marks import in_turn, shortcut_for
 from bandit_agents.numerics.selection import Floats, renormalise, sample
 from bandit_common.compiling import python_only
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandit_agents.core.base import Seed
+from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.sampling import SamplingAgent
-from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.selection import Floats, Ints, top_arms
 from bandit_common.arrays import copy_into
 from bandit_common.compiling import compiled_as, python_only

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bandit_agents.core.duelling import DuellingAgent, Pair
-from bandit_agents.core.shortcuts import shortcut_for
+from bandit_agents.core.marks import shortcut_for
 from bandit_agents.numerics.selection import Floats, random_below
 
 

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from bandit_agents.core import inputs
 from bandit_agents.core.base import Agent, Seed
+from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.selection import Floats, sample
 from bandit_agents.sb3.policy import Memory, TrainedPolicy
 

@@ -2,8 +2,8 @@
 
 import math
 
+from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.posteriors import BetaPosterior
-from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.stationary.kl_ucb import LazyIndexAgent
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.index import IndexAgent
+from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.posteriors import BetaPosterior, GaussianPosterior
-from bandit_agents.core.shortcuts import shortcut_for
 from bandit_agents.numerics.highest import among, chance_of_highest, chance_of_highest_beta
 from bandit_agents.numerics.selection import Floats, Ints, argmax_probabilities
 from bandit_common.arrays import equal

@@ -6,6 +6,7 @@ from typing import Any
 from llvmlite import ir as llvm
 from numba import types
 from numba.core import analysis, ir, lowering
+from numba.core.runtime.context import NRTContext
 
 from gym_bandits.engines.compiled import optimising, watching
 from gym_bandits.engines.compiled.calls import CalleeType
@@ -15,9 +16,19 @@ from gym_bandits.engines.compiled.values import I64, INT, Code, Site, Value, giv
 from gym_bandits.engines.user_code import reachable
 
 
+class _References(NRTContext):  # type: ignore[misc]
+    """Numba's own takes an array apart, number by number, to find its one count."""
+
+    def get_meminfos(self, builder: Any, kind: Any, code: Code) -> Any:
+        if type(kind) is types.Array:
+            return [(kind, builder.extract_value(code, 0))]
+        return super().get_meminfos(builder, kind, code)
+
+
 class Lower(lowering.Lower):  # type: ignore[misc]
     def init(self) -> None:
         super().init()
+        self.context.nrt = _References(self.context, True)  # the context is this function's own
         self.body, self.checked = self.metadata["function"].body, self.metadata["function"].checked
         self.is_users = self.checked and not reachable.is_ours(self.body)
 

@@ -83,7 +83,7 @@ def drop_dead_code(state: Any) -> None:
                 assign.value = ir.Const(kind.constants[assign.value.attr], assign.loc)
             elif isinstance(kind, types.Array) and assign.value.attr == "ndim":
                 assign.value = ir.Const(kind.ndim, assign.loc)
-    _refresh(state)
+    function_ir._definitions = ir_utils.build_definitions(function_ir.blocks)
     analysis.dead_branch_prune(function_ir, state.args)
     _refresh(state)
 

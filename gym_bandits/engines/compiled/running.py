@@ -143,10 +143,7 @@ class Simulation:
         except Exception as error:
             if progress[STOP]:
                 raise StoppedError from None
-            ours = isinstance(error, CannotCompileError)
-            reason = str(error) if ours else f"it raises {type(error).__name__}"
-            place = watching.noted_place(progress)
-            raise CannotCompileError(f"{reason} ({place})" if place else reason) from error
+            raise watching.given_up(error, progress) from error
 
 
 def _two_starts(

@@ -12,7 +12,6 @@ from numba.cpython.listobj import ListInstance
 from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import as_dtype
 
-from bandit_common.errors import CannotCompileError
 from gym_bandits.engines.compiled import kernel, lists, sfc64, state, watching
 from gym_bandits.engines.compiled.calls import Callee
 from gym_bandits.engines.compiled.following import Code as Calls
@@ -121,10 +120,7 @@ class Stack:
         try:
             self._kernel(*arguments)
         except Exception as error:
-            ours = isinstance(error, CannotCompileError)
-            reason = str(error) if ours else f"it raises {type(error).__name__}"
-            place = watching.noted_place(self._progress)
-            raise CannotCompileError(f"{reason} ({place})" if place else reason) from error
+            raise watching.given_up(error, self._progress) from error
         return arguments[-1][2:4]
 
     def _arguments(self, order: int, which: Any, actions: Any = None) -> tuple[Any, ...]:

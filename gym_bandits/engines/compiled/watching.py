@@ -9,6 +9,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
+from bandit_common.errors import CannotCompileError
 from gym_bandits.engines.compiled.values import I64, Code, Site
 from gym_bandits.engines.loop import STOP, Progress
 
@@ -33,9 +34,12 @@ def watch(progress: Progress) -> None:
     _set(_KEY, progress.ctypes.data)
 
 
-def noted_place(progress: Progress) -> str:
-    """Return the innermost line of the user's at which a kernel gave up, if there is one."""
-    return list(_places)[int(progress[_PLACE])]
+def given_up(error: Exception, progress: Progress) -> CannotCompileError:
+    """Say why a kernel stopped, and at which innermost line of the user's, if there is one."""
+    ours = isinstance(error, CannotCompileError)
+    reason = str(error) if ours else f"it raises {type(error).__name__}"
+    place = list(_places)[int(progress[_PLACE])]
+    return CannotCompileError(f"{reason} ({place})" if place else reason)
 
 
 def _entry(site: Site, index: int) -> Code:

@@ -8,9 +8,8 @@ from bandit_agents.auto.empirical_bayes import REWARDS
 from bandit_agents.contextual.logistic import sigmoid
 from bandit_agents.core.base import UNIT_INTERVAL, Seed
 from bandit_agents.core.horizon import has_past, is_open_ended, steps_left
+from bandit_agents.core.marks import in_turn, shortcut_for
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.core.shortcuts import shortcut_for
-from bandit_agents.core.turns import in_turn
 from bandit_agents.numerics.highest import among, chance_of_highest
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
