@@ -70,6 +70,12 @@ def walk(values: Floats, std: float, rng: np.random.Generator) -> None:
     values += std * rng.standard_normal(values.shape)
 
 
+def _fill_by_loop(values: Floats, std: float, rng: np.random.Generator) -> None:
+    flat = values.ravel()
+    for i in range(len(flat)):
+        flat[i] = std * rng.standard_normal()
+
+
+@compiled_as(_fill_by_loop)
 def fill_normal(values: Floats, std: float, rng: np.random.Generator) -> None:
-    values.fill(0.0)
-    walk(values, std, rng)
+    values[:] = std * rng.standard_normal(values.shape)

@@ -106,7 +106,8 @@ class Agent:
         mask = inputs.mask(available, arms, self.k)
         self._offer(mask)
         action: int = self._legal_action(self._choose_for(x), arms, self._class_name)
-        inputs.require_offered(action, mask, self._class_name)
+        if self._masked and mask is not None and not mask[action]:
+            raise inputs.not_offered(action, self._class_name)
         self._await_reward(x, action)
         return action
 

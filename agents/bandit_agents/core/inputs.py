@@ -92,14 +92,11 @@ def mask(available: Any, arms: int, k: int) -> Mask | None:
     return checks.mask("available", available, arms)
 
 
-def require_offered(arm: int, mask: Mask | None, chooser: str) -> None:
-    if mask is None:
-        return
-    if not mask[arm]:
-        raise ValueError(
-            f"{chooser} chose arm {arm}, which is not available; "
-            "its choose must pick an arm that self.available allows"
-        )
+def not_offered(arm: int, chooser: str) -> ValueError:
+    return ValueError(
+        f"{chooser} chose arm {arm}, which is not available; "
+        "its choose must pick an arm that self.available allows"
+    )
 
 
 def refuse_mask(given: Any, size: int, keyword: str) -> None:
