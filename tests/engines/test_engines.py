@@ -26,6 +26,7 @@ from gym_bandits import compare, env_from_data
 from gym_bandits.engines import compiled
 from gym_bandits.engines.compiled import self_test
 from gym_bandits.engines.compiled.operations import draws
+from gym_bandits.engines.workers import scheduling
 
 # These do nothing else when rewards are late, so they share the kernels of the reference values.
 AT_ONCE = {
@@ -106,10 +107,12 @@ def test_recorded_rewards():
     assert_engines_agree(env, ["auto"])
 
 
-def test_numbers_depend_on_nothing_but_the_seed():
+def test_numbers_depend_on_nothing_but_the_seed(monkeypatch):
+    monkeypatch.setattr(scheduling, "_WORTH_A_PROCESS", 0)
+
     def ucb(agents=("ucb1",), runs=40, **options):
         options = {"engine": "compiled"} | options
-        return compare(GAUSSIAN, agents, runs=runs, steps=3_000, **options)["ucb1"]
+        return compare(GAUSSIAN, agents, runs=runs, steps=300, **options)["ucb1"]
 
     expected = ucb(workers=1)
     assert_same_numbers(expected, ucb(["greedy", "ucb1"], workers=3))

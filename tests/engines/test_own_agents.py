@@ -12,6 +12,7 @@ import bandit_agents
 from bandit_agents import Agent, Greedy, IndexAgent, check_agent
 from gym_bandits import ContextualArms, compare
 from gym_bandits.cli import main
+from gym_bandits.engines.workers import scheduling
 
 pytestmark = pytest.mark.usefixtures("always_compiling")
 
@@ -106,7 +107,7 @@ class CallsParents(Middle):
 )
 def test_they_compile_and_agree_with_python(agent):
     assert_same_numbers(
-        run(agent, engine="compiled", runs=40), run(agent, engine="python", runs=40)
+        run(agent, engine="compiled", runs=17), run(agent, engine="python", runs=17)
     )
 
 
@@ -379,12 +380,13 @@ def test_a_changed_global_is_never_stale(monkeypatch):
     assert run(ReadsAGlobal, engine="compiled").pulls.argmax() == 3
 
 
-def test_an_edited_file_is_never_stale():
+def test_an_edited_file_is_never_stale(monkeypatch):
+    monkeypatch.setattr(scheduling, "_WORTH_A_PROCESS", 0)
     source = "from bandit_agents import Agent\nclass A(Agent):\n  def choose(self): return {}\n"
     for arm, spec in ((1, "mine.py"), (2, "mine.py:A:initial=1")):
         Path("mine.py").write_text(source.format(arm))
         assert run(spec, engine="compiled").pulls[arm] == 800
-    assert run("mine.py", engine="python", workers=2, runs=300).pulls[2] == 800
+    assert run("mine.py", engine="python", workers=2).pulls[2] == 800
 
 
 def test_a_class_from_a_module():

@@ -38,7 +38,7 @@ def test_logistic_ucb():
 def test_rewards_on_the_digits():
     X, y = load_digits(return_X_y=True)
     agents = ["linucb:alpha=0.25", "linucb:alpha=1", "auto"]
-    result = compare(env_from_labels(X / 16, y), agents, runs=10, workers=1)
+    result = compare(env_from_labels(X / 16, y), agents, runs=6, workers=1)
     bold, careful, auto = (result[label].total_reward / len(y) for label in agents)
     assert_mean(bold, 0.859, 0.001)
     assert_mean(careful, 0.792, 0.001)

@@ -9,7 +9,7 @@ Agents and reward models are ordinary classes. To run the loop on them at native
    of `operations`, which mean what Python does or give up. `kinds` tells them what Python types
    a number may have, and collects the obstacles. `lowering` generates their code.
 3. `running` joins it all into one `kernel`, which LLVM improves as `optimising` says, and calls
-   that for a block of runs. `disk` keeps the kernels of built-in agents.
+   that for a block of runs. The kernels of built-in agents are kept on disk.
 
 For a vector environment, `stack` makes another kernel from the same parts, and `copies` calls it.
 """
