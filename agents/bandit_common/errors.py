@@ -9,6 +9,10 @@ class BadArgumentError(ValueError):
         self.subject = subject
 
 
+class UnknownKeywordError(BadArgumentError, TypeError):
+    """Also Python's own kind, which libraries such as TorchRL catch to try without the keyword."""
+
+
 class CannotCompileError(ValueError):
     """Compiled code might not mean what Python does. The message is one line that says why."""
 

@@ -62,7 +62,7 @@ def build_parser() -> Parser:
     )
     summary = "find the best arm: how many pulls, and how often wrong?"
     command("identify", summary, _agents, _problem, _goal, *running)
-    summary = "find what is wrong with a training loop, an SB3 spec or an agent"
+    summary = "find what is wrong with a training script or loop, an SB3 spec or an agent"
     command("diagnose", summary, diagnose.add_options)
     sub = command("run", "run the experiment in a TOML file", *comparing)
     sub.add_argument("file", type=Path, metavar="FILE")

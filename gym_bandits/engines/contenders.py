@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import os
 from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
@@ -15,8 +16,8 @@ from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 from bandit_common.global_state import again_if_torch_arrives, seeded_globals
 from gym_bandits.engines.gym_problem import GymProblem
-from gym_bandits.engines.learners.env import LearnerEnv
 from gym_bandits.engines.learners.learner import Learner
+from gym_bandits.engines.learners.run import Run
 from gym_bandits.engines.learners.sb3 import PRESETS, SB3Learner
 from gym_bandits.engines.players import AgentPlayer, LearnerPlayer, Player, TrainedPlayer, describe
 from gym_bandits.engines.testbed import EnvTestbed, Testbed
@@ -33,12 +34,6 @@ class Varied(NamedTuple):
 
     entry: Any
     parameters: Mapping[str, Any]
-
-
-class Vouched(NamedTuple):
-    """An entry whose runs have just been seen to repeat, so that no more need be."""
-
-    entry: Any
 
 
 def labelled(agents: Agents) -> dict[str, Any]:
@@ -61,7 +56,7 @@ def _unfolded(entry: Any) -> list[Any]:
     """A folder stands for its Python files, unless it is named like an agent."""
     if not isinstance(entry, str | Path) or entry in (*names.NAMES, *PRESETS):
         return [entry]
-    if "=" in str(entry) or not (entry and Path(entry).is_dir()):
+    if "=" in str(entry) or not os.path.isdir(entry):
         return [str(entry)]
     files = sorted(str(file) for file in Path(entry).glob("[!_.]*.py"))
     if not files:
@@ -75,10 +70,6 @@ def label_of(entry: Any) -> str:
 
 def contender(label: str, entry: Any, testbed: Testbed) -> Player:
     """Build one player, and check that it fits the testbed."""
-    if isinstance(entry, Vouched):
-        player = contender(label, entry.entry, testbed)
-        player.by_name = True
-        return player
     spec = entry.entry if isinstance(entry, Varied) else entry
     by_name = isinstance(spec, str) and spec.partition(":")[0].strip() in (*names.NAMES, *PRESETS)
     try:
@@ -98,7 +89,7 @@ def contender(label: str, entry: Any, testbed: Testbed) -> Player:
 
 def _learner(label: str, learner: Learner, by_name: bool, testbed: Testbed) -> Player:
     env = testbed.env_for_learners()
-    learner.check(lambda steps: LearnerEnv(GymProblem(env, 0), steps, 0, lambda *pull: None))
+    learner.check(lambda steps: Run(GymProblem(env, 0), steps, 0, lambda *pull: None))
     player = LearnerPlayer(label, learner, by_name)
     player.shielded = isinstance(testbed, EnvTestbed) and testbed.survey.draws_from_globals
     return player

@@ -2,9 +2,10 @@
 
 import copy
 import inspect
+import itertools
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from bandit_common import checks
-from bandit_common.errors import CannotCompileError
+from bandit_common.errors import CannotCompileError, UnknownKeywordError
 from bandit_common.global_state import seeded_globals
 from gym_bandits.engines.gym_problem import Env, GymProblem, WatchedProblem, kind_of
 from gym_bandits.engines.streams import CONTEXT, NOISE, PROBLEM, Seeds, generator
@@ -45,7 +46,10 @@ class Environment:
         self, source: EnvSource, env_kwargs: Mapping[str, Any] | None = None, drawn: bool = False
     ) -> None:
         make = _maker(source, dict(env_kwargs or {}))
-        self.template: Env = source if make is None else make()  # type: ignore[assignment]
+        try:
+            self.template: Env = source if make is None else make()  # type: ignore[assignment]
+        except UnknownKeywordError as error:  # to which Gymnasium has added all the arguments
+            raise (error.__cause__ or error) from None
         self.kind = kind_of(self.template)
         self.k = self.kind.k
         if drawn:  # a table's means are only estimates
@@ -110,15 +114,38 @@ class Environment:
     @contextmanager
     def started(self, seeds: Seeds, reused: Env | None = None) -> Iterator[GymProblem]:
         """Start one run. Only a plain environment can be `reused`: others may keep state."""
+        with seeded_globals(int(seeds[NOISE, 1])), ExitStack() as ending:
+            problem, numbers = self._start(seeds, ending, reused or self.new()), itertools.count(1)
+            problem.another = lambda: self._another(seeds, ending, problem, next(numbers))
+            problem.anew = partial(self.started, seeds)
+            yield problem
+
+    def _start(
+        self, seeds: Seeds, ending: ExitStack, env: Env, beside: Env | None = None
+    ) -> GymProblem:
+        if self._make:
+            ending.callback(env.close)
+        if not self.plain:
+            ending.enter_context(reseeded(env, seeds[NOISE]))
+        if isinstance(bandit := env.unwrapped, BanditEnv):
+            bandit.pin(*(generator(seeds[each]) for each in (PROBLEM, NOISE, CONTEXT)))
+            if beside:
+                bandit.join(beside.unwrapped)  # type: ignore[arg-type]
         seed = int(seeds[NOISE, 0] >> np.uint64(33))
+        return (WatchedProblem if self.wrappers else GymProblem)(env, seed)
+
+    def _another(
+        self, seeds: Seeds, ending: ExitStack, first: GymProblem, number: int
+    ) -> GymProblem:
+        """It starts as the first did, so as to draw the same problem, and then has its own luck."""
         with seeded_globals(int(seeds[NOISE, 1])):
-            env = reused or self.new()
-            with nullcontext() if self.plain else reseeded(env, seeds[NOISE]):
-                if isinstance(bandit := env.unwrapped, BanditEnv):
-                    bandit.pin(*(generator(seeds[each]) for each in (PROBLEM, NOISE, CONTEXT)))
-                yield (WatchedProblem if self.wrappers else GymProblem)(env, seed)
-            if self._make:
-                env.close()
+            env = self.new()
+            if env.unwrapped is first.env.unwrapped:
+                raise ValueError(f"the function that makes {self.name} must return a new one")
+            problem = self._start(seeds, ending, env, first.env)
+        if not self.plain:
+            ending.enter_context(reseeded(env, np.append(seeds[NOISE], np.uint64(number))))
+        return problem
 
     def record(self) -> dict[str, Any]:
         """Describe it as JSON, for saved results and checkpoints."""

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import gymnasium as gym
@@ -83,7 +84,14 @@ class GymProblem:
     """Plays on through the ends of episodes. Arms count from 0, whatever the first action is.
 
     The gap is NaN where the environment reports no `regret`.
+
+    Attributes:
+        another: In an experiment, makes one more copy, to be played beside this one.
+        anew: In an experiment, starts the same run again.
     """
+
+    another: Callable[[], "GymProblem"]
+    anew: Callable[[], AbstractContextManager["GymProblem"]]
 
     def __init__(self, env: Env, seed: int | None) -> None:
         self.env, self.first_action = env, first_action(env)
@@ -147,7 +155,8 @@ class GymProblem:
 
     def best_fixed_total(self) -> float:
         bandit = self.env.unwrapped
-        return bandit._arms.best_fixed_total() if isinstance(bandit, BanditEnv) else math.nan
+        is_known = isinstance(bandit, BanditEnv) and bandit._dealer is None
+        return bandit._arms.best_fixed_total() if is_known else math.nan  # type: ignore[attr-defined]
 
     def audit_of_run(self) -> Any:
         bandit = self.env.unwrapped

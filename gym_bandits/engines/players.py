@@ -1,6 +1,8 @@
 """The kinds of player, behind one interface: who drives a run, and whether it can be compiled."""
 
+import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -8,11 +10,17 @@ import numpy as np
 from bandit_agents import SB3Agent
 from bandit_agents.template import Template
 from gym_bandits.engines.feedback import Feedback
-from gym_bandits.engines.learners.env import LearnerEnv
+from gym_bandits.engines.learners.learner import Learner
+from gym_bandits.engines.learners.run import OTHER_PROCESSES, Run
+from gym_bandits.engines.learners.script import Script, quiet
 from gym_bandits.engines.loop import Progress, count_pull
 from gym_bandits.engines.seat import run_agent
 from gym_bandits.engines.trackers.base import Tracker
 from gym_bandits.envs.kinds.pulls import Pulls
+
+_ATTEMPTS = 5  # at a run of a learner that stops short
+_MARGIN, _MOST_GROWTH = 1.05, 4  # of the steps that it is asked for, from one to the next
+_STOPS_SHORT = "makes fewer pulls than it is asked for steps, so it was asked for more."
 
 
 class Player:
@@ -21,10 +29,11 @@ class Player:
     Attributes:
         play: Makes one whole run, as new.
         by_name: Whether it is one of ours, built from a spec, so that the user had no hand in it.
+        repeated: Whether the user's code is held to repeating its runs.
     """
 
     play: Callable[[Any, Pulls, Feedback, Tracker, np.random.Generator, Progress], None]
-    compilable = False
+    compilable, repeated = False, True
     cost = 1  # of a pull in Python, against that of a classic agent
 
     def __init__(
@@ -75,10 +84,22 @@ class TrainedPlayer(AgentPlayer):
 
 
 class LearnerPlayer(Player):
-    """A `Learner`, which drives the environment itself."""
+    """A `Learner`, which drives the environment itself.
+
+    Attributes:
+        steps_per_pull: What a run first asks of it.
+        latest_steps_per_pull: What the latest run had to ask.
+    """
 
     cost = 100
-    shielded = False  # see `LearnerEnv`
+    shielded = False  # see `Run`
+    steps_per_pull = latest_steps_per_pull = 1.0
+
+    def __init__(self, label: str, learner: Learner, by_name: bool) -> None:
+        super().__init__(label, learner, by_name)
+        script = learner.train if isinstance(learner.train, Script) else None
+        self._printing = quiet if script else nullcontext
+        self.repeated = not script or "seed" in script.fields
 
     def notes(self, kind: Pulls) -> list[str]:
         return [f"If {self.label} {kind.learner_note}"] if kind.learner_note else []
@@ -92,13 +113,42 @@ class LearnerPlayer(Player):
         rng: np.random.Generator,
         progress: Progress,
     ) -> None:
+        """A run that ends short is made again, as agents are compared on equally many pulls."""
+
         def record(action: Any, reward: float, gap: float) -> None:
             count_pull(progress)
             tracker.record(kind, action, reward, gap)
 
-        seed = int(rng.integers(2**31))
-        self.template.run(LearnerEnv(problem, tracker.steps, seed, record, self.shielded), seed)
-        tracker.finish(self.template, problem)
+        seed, steps, most = int(rng.integers(2**31)), tracker.steps, 0
+        asked = math.ceil(steps * self.steps_per_pull)
+        for attempt in range(1, _ATTEMPTS + 1):
+            fresh = nullcontext(problem) if attempt == 1 else problem.anew()
+            with self._printing(), fresh as played:
+                if attempt > 1:
+                    tracker.start_over(played)
+                run = Run(played, steps, seed, record, self.shielded)
+                self.template.run(run, asked)
+                if run.pulls == steps:
+                    tracker.finish(self.template, played)
+                    break
+                if attempt == _ATTEMPTS or not run.touched:
+                    raise ValueError(f"{self.template} {_why_short(run, asked)}")
+            growth = _MARGIN * steps / max(1, run.pulls)
+            growth = growth if run.pulls > most else max(growth, 2)  # its batches are large
+            asked, most = math.ceil(asked * min(growth, _MOST_GROWTH)), run.pulls
+        self.latest_steps_per_pull = asked / steps
+        problem.rewards_changed = played.rewards_changed
+        problem.remarks = run.remarks | ({_STOPS_SHORT} if asked > steps else set())
+
+
+def _why_short(run: Run, asked: int) -> str:
+    stopped = f"stopped after {run.pulls:,} of {run.steps:,} pulls"
+    if run.touched:
+        return f"{stopped}, even when asked for {asked:,} steps. It must go on for that many"
+    return (
+        f"{stopped}. It must step the environment that it is given, or make it from the id that it "
+        f"is given. {OTHER_PROCESSES}"
+    )
 
 
 def describe(value: Any) -> str:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from gymnasium.vector import VectorEnv
 
 from bandit_common import checks
 from bandit_common.errors import CannotCompileError
@@ -15,7 +16,7 @@ from gym_bandits.envs import from_table
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.batches import NEXT_STEP
 from gym_bandits.envs.copies import Copies, PlainCopies, twin_of
-from gym_bandits.envs.env import BanditEnv
+from gym_bandits.envs.env import BanditEnv, Observation
 from gym_bandits.envs.vector import VectorShell
 
 MAX_COPIES = 1_000_000
@@ -26,7 +27,8 @@ _PROBE_STEPS = 100
 _log = logging.getLogger("gym_bandits")
 
 
-class BanditVectorEnv(VectorShell):
+# skrl knows a Gymnasium environment by its direct bases alone.
+class BanditVectorEnv(VectorShell, VectorEnv[Observation, Any, Any]):
     """Many copies of a bandit, with the numbers of `SyncVectorEnv` at the speed of NumPy.
 
     `gymnasium.make_vec` builds one for each of our ids. Build one yourself for a subclass of
@@ -71,7 +73,7 @@ class BanditVectorEnv(VectorShell):
         return "python" if isinstance(self._copies, PlainCopies) else "compiled"
 
 
-class TableVectorEnv(BanditVectorEnv):
+class TableVectorEnv(BanditVectorEnv, VectorEnv[Observation, Any, Any]):
     """For the spec of an environment that was made from a table."""
 
     _make_single = from_table.make

@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from bandit_common import checks
+from bandit_common.errors import BadArgumentError, UnknownKeywordError
 from gym_bandits.envs import models, own_model, sleeping
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.kinds.pulls import Pulls
@@ -55,7 +56,11 @@ def build(
     awake = None if "awake" in own else arguments.pop("awake", None)
     if not any(p.kind is p.VAR_KEYWORD for p in inspect.signature(cls).parameters.values()):
         for name in arguments:
-            checks.one_of("environment argument", name, [*COMMON_ARGUMENTS, *own])
+            try:
+                checks.one_of("environment argument", name, [*COMMON_ARGUMENTS, *own])
+            except BadArgumentError as error:
+                as_python_says = f"got an unexpected keyword argument {name!r}"
+                raise UnknownKeywordError(f"{error} (it {as_python_says})", name) from None
     for name, default in own.items():
         if default is inspect.Parameter.empty and name not in arguments:
             raise ValueError(f"{cls.__name__} needs a value for {name}")

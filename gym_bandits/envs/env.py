@@ -12,6 +12,7 @@ from bandit_common import checks
 from gym_bandits.envs import assembly, own_model, rendering
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.contextual import ContextualArms
+from gym_bandits.envs.dealer import Dealer
 from gym_bandits.envs.models.bernoulli import BernoulliArms
 from gym_bandits.envs.models.gaussian import GaussianArms
 from gym_bandits.envs.models.payout import PayoutArms
@@ -95,6 +96,7 @@ class BanditEnv(gym.Env[Observation, Any]):
         self._is_plain = kind.has_one_best_arm
         self._fresh = copy.deepcopy(arms)
         self._pinned = False
+        self._dealer: Dealer | None = None
         self._context_rng = _generator(self.np_random_seed, _CONTEXT_STREAM)
         self.start_problem(problem_generator(self.problem_seed))
 
@@ -132,7 +134,17 @@ class BanditEnv(gym.Env[Observation, Any]):
     ) -> None:
         """Start a problem on these streams, which every later reset carries on."""
         self.np_random, self._context_rng, self._pinned = noise, contexts, True
+        self._dealer = None
         self.start_problem(problem)
+
+    def join(self, first: "BanditEnv") -> None:
+        """Play one run with `first`, both pinned: a pull on either moves the problem on."""
+        self.np_random = first.np_random
+        if self._rounds_differ:
+            self._dealer = first._dealer = first._dealer or Dealer(first._arms)
+            self._next_round()
+        else:
+            self._arms = first._arms
 
     def start_problem(self, rng: np.random.Generator) -> None:
         """Go to step 0 of the problem that `rng` draws."""
@@ -144,6 +156,8 @@ class BanditEnv(gym.Env[Observation, Any]):
         self._next_round()
 
     def _next_round(self) -> None:
+        if self._dealer:
+            self._dealer.catch_up(self._arms)
         context, self._available = self._arms.next_round()
         self._observation, self._shown_by_reset = context.astype(np.float32), False
 

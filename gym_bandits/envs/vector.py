@@ -20,6 +20,8 @@ from gym_bandits.envs.copies import Copies, PlainCopies
 from gym_bandits.envs.env import BanditEnv, Observation
 
 _NEVER = 2**62
+_TIME_LIMIT = "_max_episode_steps"  # as `TimeLimit` calls it
+_SETTABLE = (_TIME_LIMIT, "arm_names", "np_random", "problem_seed", "resample")
 
 _log = logging.getLogger("gym_bandits")
 
@@ -46,6 +48,7 @@ class VectorShell(gym.vector.VectorEnv[Observation, Any, Any]):
         self._no_contexts = np.ones((n, 1), np.float32)
         # Each episode is cut short when the count of all steps reaches its deadline.
         self._clock, self._first_deadline, self._deadlines = 0, 0, np.zeros(n, np.int64)
+        self._limits: NDArray[np.int64] | None = None  # one for each copy, if any were set
         self._ended: Flags | None = None  # the copies that await a reset, if any do
         self._has_reset = False
 
@@ -106,10 +109,15 @@ class VectorShell(gym.vector.VectorEnv[Observation, Any, Any]):
 
     def _reset(self, chosen: Flags, seeds: Sequence[int | None] | None = None) -> None:
         self._served("reset", self._all[chosen], seeds)
+        self._deadlines[chosen] = self._clock + self._time_limits()[chosen]
+        self._first_deadline = int(self._deadlines.min())
+
+    def _time_limits(self) -> NDArray[np.int64]:
+        if self._limits is not None:
+            return self._limits
         # As in gym.make, None leaves the id's limit, and -1 lifts it.
         limit: Any = self._max_episode_steps or (self.spec and self.spec.max_episode_steps)
-        self._deadlines[chosen] = self._clock + (_NEVER if limit in (None, -1) else limit)
-        self._first_deadline = int(self._deadlines.min())
+        return np.full(self.num_envs, _NEVER if limit in (None, -1) else limit, np.int64)
 
     def _served(self, method: str, *arguments: Any) -> Any:
         try:
@@ -180,6 +188,8 @@ class VectorShell(gym.vector.VectorEnv[Observation, Any, Any]):
 
         If that may change the copies, they run in Python from now on.
         """
+        if name == _TIME_LIMIT:
+            return tuple(None if each == _NEVER else each for each in self._time_limits().tolist())
         if name in ("means", "action_masks", "np_random_seed"):
             whole = getattr(self, name)
             return tuple(whole(*args, **kwargs) if callable(whole) else whole)
@@ -196,10 +206,23 @@ class VectorShell(gym.vector.VectorEnv[Observation, Any, Any]):
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
-        """Set an attribute of each copy, to one value or from a list. They then run in Python."""
+        """Set `_max_episode_steps`, `problem_seed`, `resample`, `np_random` or `arm_names`.
+
+        Give one value, or a list with one for each copy. All but the first move them to Python.
+        """
+        if name not in _SETTABLE:
+            raise ValueError(
+                f"set_attr sets only {', '.join(_SETTABLE)}, and not {name!r}. Give all else "
+                "when you make the environment"
+            )
         values = values if isinstance(values, list | tuple) else [values] * self.num_envs
         if len(values) != self.num_envs:
             raise ValueError(f"{len(values)} values do not match the {self.num_envs} copies")
+        if name == _TIME_LIMIT:
+            limits = np.array([checks.integer(name, each, 1, _NEVER) for each in values], np.int64)
+            self._deadlines += limits - self._time_limits()  # also of the episodes under way
+            self._limits, self._first_deadline = limits, int(self._deadlines.min())
+            return
         for env, value in zip(self.envs, values, strict=True):
             setattr(env, name, value)
 

@@ -55,7 +55,8 @@ class Checkpoint:
     ) -> None:
         if Path(folder).is_file():
             raise NotADirectoryError(f"the checkpoint {folder} must be a folder, not a file")
-        self.path, self.setup, self.everyone = Path(folder) / "checkpoint.npz", setup, everyone
+        self.path = Path(folder).absolute() / "checkpoint.npz"  # a script changes the folder
+        self.setup, self.everyone = setup, everyone
         players = [each.job.player for each in everyone]
         self.agents = [{"label": each.label, "agent": each.description} for each in players]
         self.notes: list[str] = []
@@ -137,6 +138,7 @@ def _repeats(finished: FinishedRuns, per_run: Any) -> bool:
     runs = range(min(len(per_run), max(_RUNS_TO_REPEAT, len(per_run) // 10), affordable))
     stored, block = per_run[: len(runs)], job.run_in_any_engine(runs)
     finished.rewards_changed |= block.rewards_changed
+    finished.remarks |= block.remarks
     return bool((np.isclose(stored, block.per_run, rtol=1e-9, atol=0) | np.isnan(stored)).all())
 
 

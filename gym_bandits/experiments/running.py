@@ -82,8 +82,9 @@ def play_all(
             keeper.save()
     finished = surviving({each.job.player.label: each.unless_failed for each in everyone})
     total = testbed.blank_audit()
-    for each in finished.values():
+    for label, each in finished.items():
         audit.add(total, each.audit)
+        notes += [f"{label} {remark}" for remark in sorted(each.remarks)]
     check_rewards(testbed.environment.template, total)
     if audit.saw_changes(total) and testbed.kind.has_one_best_arm:
         setup = setup | {"changing": True, "means": None}

@@ -42,8 +42,11 @@ class _Camera(Tracker):
         self, testbed: RegretTestbed, moments: set[int], agent: object, problem: Any
     ) -> None:
         super().__init__(1, testbed.steps, testbed.k, trace_length=0)
-        self.facts, self.moments, self.agent, self.problem = testbed.facts, moments, agent, problem
-        self.seen, self.step, self.regret = RewardsSeen(self.k), 0, 0.0
+        self.facts, self.moments, self.agent = testbed.facts, moments, agent
+        self.start_over(problem)
+
+    def start_over(self, problem: Any) -> None:
+        self.problem, self.seen, self.step, self.regret = problem, RewardsSeen(self.k), 0, 0.0
         self.last_arm: int | None = None
         self.frames: list[Frame] = []
         self.done()

@@ -1,49 +1,47 @@
-"""The environment that a training loop is given."""
+"""The environment that a training loop is given, or makes."""
 
 import copy
-from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from bandit_common import checks
-from bandit_common.global_state import States, global_states, set_global_states
-from gym_bandits.engines.gym_problem import GymProblem
+from gym_bandits.engines.learners.run import Run
 
-
-class BudgetSpent(BaseException):
-    """Ends a training loop, past any `except Exception` of its own."""
+NO_RESET = (
+    "steps on after a truncation, without a reset. If it learns when an episode ends, it may "
+    "never have learned: end an episode on `terminated or truncated`."
+)
+IDLE_RESETS = (
+    "resets one environment several times in a row. If it has put it into several slots, it acts "
+    "on stale observations: make a copy for each, with gym.make(env.spec.id)."
+)
+_SEVERAL_SLOTS = (
+    "one environment seems to fill several slots, as it is reset twice in a row {}. Each slot "
+    "would get the observations of another, so make a copy for each: gym.make(env.spec.id)"
+)
 
 
 class LearnerEnv(gym.Env[Any, Any]):
-    """One run. It reports each pull to `record`, and allows no more than `steps`.
+    """One copy of a run's problem.
 
     It is no wrapper, so `unwrapped` leads to no unscored pulls. Its spaces and `np_random` are the
     learner's own, and no seed of the learner's reaches the problem or the noise.
-
-    Args:
-        shielded: Keep the global generators of the problem apart from those of the learner.
     """
 
-    def __init__(
-        self,
-        problem: GymProblem,
-        steps: int,
-        seed: int,
-        record: Callable[[Any, float, float], None],
-        shielded: bool = False,
-    ) -> None:
-        self._problem, self._record, self.pulls_left = problem, record, steps
-        self._in_episode = False
-        self._globals: States | None = global_states() if shielded else None
-        env = problem.env
-        self.spec, self.metadata, self.render_mode = env.spec, env.metadata, env.render_mode
+    def __init__(self, run: Run) -> None:
+        seed = run.seed + run.copies
+        self._run, self._problem = run, run.next_copy()
+        env = self._problem.env
+        self.metadata, self.render_mode = dict(env.metadata), env.render_mode
         self.action_space = copy.deepcopy(env.action_space)
         self.observation_space = copy.deepcopy(env.observation_space)
         self.action_space.seed(seed)
         self.observation_space.seed(seed)
         super().reset(seed=seed)
+        self._in_episode = self._overran = False
+        self._idle_seeds: list[int | None] = []  # of the resets since the last pull
 
     def __getattr__(self, name: str) -> Any:
         """Offer whatever else the environment has, such as `action_masks`."""
@@ -56,39 +54,39 @@ class LearnerEnv(gym.Env[Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         if options:
             raise ValueError(f"all agents meet the same problem, so reset takes no {options=}")
-        super().reset(seed=None if seed is None else int(seed))
+        self._run.touch()
+        seed = None if seed is None else int(seed)
+        self._refuse_several_slots(seed)
+        self._idle_seeds.append(seed)
+        super().reset(seed=seed)
         if self._in_episode:
-            self._call(self._problem.new_episode)
+            self._run.call(self._problem.new_episode)
             self._in_episode = False
         return copy.deepcopy(self._problem.observation), dict(self._problem.info)
 
+    def _refuse_several_slots(self, seed: int | None) -> None:
+        """Sound loops also reset twice in a row, but not in the ways that vectors do."""
+        if not self._idle_seeds:
+            return
+        if seed is not None and self._idle_seeds[-1] == seed - 1:
+            raise ValueError(_SEVERAL_SLOTS.format("with seeds that count up"))
+        if self._overran:
+            raise ValueError(_SEVERAL_SLOTS.format("after a step past the end of an episode"))
+        if len(self._idle_seeds) > 1:
+            self._run.remarks.add(IDLE_RESETS)
+
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if self.pulls_left == 0:
-            raise BudgetSpent
+        self._run.touch()
         problem, arm = self._problem, np.asarray(action).tolist()
         if isinstance(self.action_space, gym.spaces.Discrete):
             first, arms = problem.first_action, int(self.action_space.n)
             arm = checks.integer("action", arm, first, first + arms - 1) - first
-        if problem.terminated or problem.truncated:  # play on, as every agent does
-            self._call(problem.new_episode)
-        reward, gap = self._call(problem.step, arm)
-        self.pulls_left, self._in_episode = self.pulls_left - 1, True
-        self._record(arm, reward, gap)
+        self._overran = problem.terminated or problem.truncated
+        if problem.truncated and not problem.terminated:
+            self._run.remarks.add(NO_RESET)
+        reward = self._run.pull(problem, arm)
+        self._in_episode, self._idle_seeds = True, []
         return problem.observation, reward, problem.terminated, problem.truncated, problem.info
 
     def render(self) -> Any:
         return self._problem.env.render()
-
-    def _call(self, method: Callable[..., Any], *arguments: Any) -> Any:
-        if self._globals is None:
-            return method(*arguments)
-        learners = global_states()
-        set_global_states(self._globals)
-        try:
-            return method(*arguments)
-        finally:
-            self._globals = global_states()
-            set_global_states(learners)
-
-    def __getstate__(self) -> NoReturn:
-        raise TypeError("a learner's environment cannot be copied, since every pull is scored")

@@ -9,16 +9,22 @@ from typing import Any
 
 from bandit_common import checks
 from bandit_common.global_state import seeded_globals
-from gym_bandits.engines.learners.env import BudgetSpent, LearnerEnv
+from gym_bandits.engines.learners.env import LearnerEnv
+from gym_bandits.engines.learners.run import OTHER_PROCESSES, BudgetSpent, Run
+from gym_bandits.engines.learners.script import Script
 from gym_bandits.engines.user_code.records import code_digest, digest
 
 
 class Learner:
-    """A training loop as an entry of `compare`, `sweep`, `scan` or `diagnose`.
+    """A training loop or script as an entry of `compare`, `sweep`, `scan` or `diagnose`.
 
-    Each run calls `train(env, steps, seed, **parameters)` with a Gymnasium environment, and scores
-    the first `steps` pulls. The next call of `env.step` ends the function; to return sooner is an
-    error. Python's, NumPy's and torch's global generators are seeded with `seed`.
+    Each run calls `train(env, steps, seed, **parameters)` with a Gymnasium environment, of which
+    `gym.make(env.spec.id)` makes more copies. The first `steps` pulls on all of them are scored,
+    and the next call of `step` ends the function. If it returns sooner, the run is made again with
+    a larger `steps`. Python's, NumPy's and torch's global generators are seeded with `seed`.
+
+    In place of a function, give a script's command, with `{env}`, `{steps}`, `{seed}` and any
+    parameters in braces: `Learner("ppo.py --env-id {env} --total-timesteps {steps}")`.
 
     >>> from gym_bandits import compare
     >>> def train(env, steps, seed):
@@ -30,10 +36,12 @@ class Learner:
     5.0
     """
 
-    def __init__(self, train: Callable[..., object], /, **parameters: Any) -> None:
+    def __init__(self, train: Callable[..., object] | str, /, **parameters: Any) -> None:
+        train = Script(train) if isinstance(train, str) else train
         if not callable(train) or inspect.isclass(train):
             raise ValueError(
-                f"Learner takes a function train(env, steps, seed), not {train!r:.200}"
+                "Learner takes a function train(env, steps, seed) or a script's command, "
+                f"not {train!r:.200}"
             )
         self.train, self.parameters = train, parameters
 
@@ -41,26 +49,39 @@ class Learner:
         """Return a learner with some parameters changed."""
         return Learner(self.train, **self.parameters | parameters)
 
-    def check(self, spare: Callable[[int], LearnerEnv]) -> None:
-        """Fail early, if possible. `spare(steps)` makes an environment that is not scored."""
+    def check(self, spare: Callable[[int], Run]) -> None:
+        """Fail early, if possible. `spare(steps)` makes a run that is not scored."""
+        if isinstance(self.train, Script):
+            self.train.check(self.parameters)
 
-    def run(self, env: LearnerEnv, seed: int) -> None:
-        """Train until `env` has no pulls left."""
-        steps = env.pulls_left
+    def run(self, run: Run, steps: int) -> None:
+        """Train for `steps`, or until `run` has its pulls."""
+        env, is_script = LearnerEnv(run), isinstance(self.train, Script)
+        unused = [env] if is_script else []  # so that its first copy is what an agent meets
+
+        def make(render_mode: str | None = None) -> LearnerEnv:
+            return unused.pop() if unused else LearnerEnv(run)
+
         try:
-            with seeded_globals(seed), _one_torch_thread(), suppress(BudgetSpent):
-                self.train(env, steps, seed, **self.parameters)
+            with (
+                seeded_globals(run.seed),
+                _one_torch_thread(),
+                run.registered(make) as env.spec,
+                suppress(BudgetSpent),
+            ):
+                self.train(env, steps, run.seed, **self.parameters)
         except (Exception, SystemExit) as error:
-            form = "" if env.pulls_left < steps else " (it is called as train(env, steps, seed))"
+            advice = ""
+            if isinstance(error, EOFError | ConnectionError):  # as when its worker dies
+                advice = f". {OTHER_PROCESSES}"
+            elif isinstance(error, FileNotFoundError) and is_script:
+                advice = ". It runs in a copy of the folder's small files; give others by full path"
+            elif isinstance(error, TypeError) and not (run.touched or is_script):
+                advice = " (it is called as train(env, steps, seed))"
             raise ValueError(
-                f"{self} raised {type(error).__name__} after {steps - env.pulls_left:,} of "
-                f"{steps:,} pulls: {error}{form if isinstance(error, TypeError) else ''}"
+                f"{self} raised {type(error).__name__} after {run.pulls:,} of {run.steps:,} pulls: "
+                f"{error}{advice}"
             ) from error
-        if env.pulls_left:
-            raise ValueError(
-                f"{self} stopped after {steps - env.pulls_left:,} of {steps:,} pulls. It must go "
-                "on stepping the environment that it is given, and is stopped when it has enough"
-            )
 
     def __repr__(self) -> str:
         train, given = self.train, self.parameters

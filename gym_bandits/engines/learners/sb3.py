@@ -15,8 +15,8 @@ from gymnasium.wrappers import FlattenObservation, TransformAction
 from bandit_agents.names import format_parameters
 from bandit_common import checks
 from gym_bandits.engines.gym_problem import arms_of, first_action
-from gym_bandits.engines.learners.env import LearnerEnv
 from gym_bandits.engines.learners.learner import Learner, as_text
+from gym_bandits.engines.learners.run import Run
 
 # A bandit has no future to discount, and needs no hidden layer.
 _PLAIN = {"gamma": 0.0, "net_arch": []}
@@ -123,10 +123,16 @@ class SB3Learner(Learner):
         """Return a learner with some arguments changed."""
         return type(self)(self.algorithm, **{"policy": self.policy} | self.parameters | arguments)
 
-    def check(self, spare: Callable[[int], LearnerEnv]) -> None:
+    @property
+    def is_for_bandits(self) -> bool:
+        """Whether it is built on one of our presets, which have no future."""
+        given = model_arguments(self.parameters)
+        return given.get("gamma") == 0 and (given.get("policy_kwargs") or {}).get("net_arch") == []
+
+    def check(self, spare: Callable[[int], Run]) -> None:
         """Train briefly, since SB3 finds most bad values only then."""
         try:
-            self.run(spare(_TRIAL_STEPS), seed=0)
+            self.run(spare(_TRIAL_STEPS), _TRIAL_STEPS)
         except ValueError as error:
             cause = error.__cause__ or error
             raise ValueError(f"SB3 refuses {self}: {str(cause) or repr(cause)}") from cause

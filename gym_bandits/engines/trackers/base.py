@@ -33,6 +33,7 @@ class Block(NamedTuple):
     whole_runs: Floats  # by run and step: the action, the reward, the regret so far, any more arms
     audit: Floats  # of the rewards of a user's model
     rewards_changed: bool = False  # by a wrapper
+    remarks: frozenset[str] = frozenset()  # on a learner's conduct
 
 
 class Tracker:
@@ -57,6 +58,10 @@ class Tracker:
     def done(self) -> bool:
         """Whether the run ends before its last step."""
         return False
+
+    def start_over(self, problem: Any) -> None:
+        """Forget the run under way, which begins again on `problem`."""
+        raise NotImplementedError
 
     def finish(self, agent: Actor, problem: Any) -> None:
         audit.add(self.audit, problem.audit_of_run())

@@ -54,6 +54,10 @@ class RegretTracker(Tracker):
         self.regret = self.reward = self.unscored_regret = self.unscored_reward = 0.0
         self.next_mark = 0
 
+    def start_over(self, problem: Any) -> None:
+        self.trace[:] = 0.0
+        self.start_run()
+
     def record(self, kind: Pulls, action: Any, reward: float, gap: float) -> None:
         if self.step == self.next_mark:
             self.mark(kind, action, reward, gap)

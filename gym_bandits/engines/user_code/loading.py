@@ -15,6 +15,7 @@ from bandit_agents.names import NAMES, parse_parameters
 from bandit_common import checks
 from gym_bandits.engines.learners.learner import Learner
 from gym_bandits.engines.learners.sb3 import PRESETS
+from gym_bandits.engines.learners.script import EXAMPLE
 from gym_bandits.engines.user_code import reachable
 from gym_bandits.envs.arms import Arms
 
@@ -31,9 +32,12 @@ _BUILDERS = ("make", "build")
 def load_agent(spec: str) -> Loaded | None:
     """Return None if `spec` names no code of the user's.
 
-    A function is a training loop, unless its name begins with "make" or "build".
+    With `{env}` it is a script's command. A function is a training loop, unless its name begins
+    with "make" or "build".
     """
     match = _SPEC.fullmatch(spec.strip())
+    if "{env}" in spec or (match is None and re.search(r"\.py\s+\S", spec)):
+        return Learner(spec), {}
     if match is None or match["module"] in (*NAMES, *PRESETS):
         return None
     found, parameters = _load(match, "agent", (Agent,))
@@ -87,5 +91,6 @@ def _only_subclass(source: str, members: dict[str, Any], bases: tuple[type, ...]
         wanted, found = " or ".join(base.__name__ for base in bases), ", ".join(names) or "none"
         raise ValueError(
             f"{source} must define one {wanted} subclass, not {found}; or write {source}:Class"
+            f"{f'. A training script needs its command, as in {EXAMPLE}' * (Agent in bases)}"
         )
     return names[0]

@@ -53,11 +53,12 @@ def all_cores() -> int:
     return int(loky.cpu_count())
 
 
-def progress_bar(total: int, done: int, shown: bool) -> "tqdm[Any]":
+def progress_bar(total: int, done: int, shown: bool, unit: str = "pulls") -> "tqdm[Any]":
     """A bar is for a person, at a terminal or in a notebook, and would litter a pipe."""
     shown = shown and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    scaled = total >= 1_000
     return tqdm(
-        total=total, initial=done, unit=" pulls", unit_scale=True, disable=not shown, miniters=0
+        total=total, initial=done, unit=f" {unit}", unit_scale=scaled, disable=not shown, miniters=0
     )
 
 
@@ -135,6 +136,7 @@ def _start_worker(parent: int, prints_to_stderr: bool) -> None:
     if prints_to_stderr:  # as under --json
         sys.stdout = sys.stderr
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
     if os.name == "posix":  # elsewhere an orphan keeps its parent's id, and ends by timeout
         threading.Thread(target=exit_when_orphaned, daemon=True).start()
 

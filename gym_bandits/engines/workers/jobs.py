@@ -158,6 +158,8 @@ class Job:
         with _attributed(self.player), globals_kept():
             if self.all_ours:
                 return play(runs, progress)
+            if not self.player.repeated:
+                return again_if_torch_arrives(lambda: play(runs, progress))
             first = self._first if self._first and self._first.steps == steps else None
             outside = first.outside if first else self._outside()
             block = again_if_torch_arrives(lambda: play(runs, progress))
@@ -195,7 +197,7 @@ class Job:
         return actions
 
     def _play(self, seeds: Seeds, tracker: Tracker, progress: Progress) -> Block:
-        testbed, rewards_changed = self.testbed, False
+        testbed, rewards_changed, remarks = self.testbed, False, frozenset[str]()
         for streams, started in zip(seeds, testbed.problems(seeds), strict=True):
             feedback = testbed.new_feedback(compiled=False)
             feedback.rng = generator(streams[DELAY])
@@ -206,7 +208,8 @@ class Job:
                 self.player.play(problem, testbed.kind, feedback, tracker, rng, progress)
                 self._quickest_run = min(self._quickest_run, time.perf_counter() - start)
             rewards_changed |= getattr(problem, "rewards_changed", False)
-        return tracker.block()._replace(rewards_changed=rewards_changed)
+            remarks |= getattr(problem, "remarks", set())
+        return tracker.block()._replace(rewards_changed=rewards_changed, remarks=remarks)
 
 
 @contextmanager

@@ -34,7 +34,7 @@ class FinishedRuns:
         self.whole_runs: dict[int, Any] = {}
         self.moments: Moments | None = None
         self.audit = job.testbed.blank_audit()
-        self.rewards_changed = False
+        self.rewards_changed, self.remarks = False, set[str]()
         self.failure: str | None = None
 
     @property
@@ -51,6 +51,7 @@ class FinishedRuns:
         self.whole_runs.update(enumerate(block.whole_runs, self.done))
         audit.add(self.audit, block.audit)
         self.rewards_changed |= block.rewards_changed
+        self.remarks |= block.remarks
         self.moments = self.moments.merged(block.moments) if self.moments else block.moments
 
     def unless_failed(self) -> "FinishedRuns":

@@ -1,1 +1,1 @@
-"""`diagnose`: seven small problems, each of which one kind of fault makes a learner fail."""
+"""`diagnose`: small problems, each of which few kinds of fault make a learner fail."""

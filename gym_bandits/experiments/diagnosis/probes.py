@@ -1,20 +1,27 @@
-"""The seven probes. Each is hard in one way and easy in the others, so a failure has one cause.
+"""The probes. Each is hard in one way and easy in the others, so a failure has few causes.
 
-- Only `noise` has noise, and only `offset` and `scale` have means outside [−1, 1].
+- Only `noise` has random rewards, and only `offset` and `scale` have means outside [−1, 1].
 - Wherever it can, a bad arm pays less than 0, which moves on even a learner that never explores.
 - Only `learns` puts the best arm first or last, where an index that is off by one would miss it.
 - The same seeds meet the best arm in two places, so that a lucky first pull is right only once.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, SupportsFloat
 
+import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from numpy.typing import ArrayLike
 
 from bandit_common.arrays import Floats
 from gym_bandits.envs.arms import Arms
 from gym_bandits.envs.contextual import ContextualArms
+from gym_bandits.envs.table import ENTRY_POINT
+from gym_bandits.experiments.diagnosis import chains
+
+RELATIVE = "rewards that are relative to the pull before"
 
 
 class Steady(Arms):
@@ -84,6 +91,22 @@ class Observed(ContextualArms):
         return float(self.means[arm])
 
 
+class Relative(gym.RewardWrapper[Any, Any]):
+    """Pays for doing better than on the pull before, so every steady policy earns the same.
+
+    Only an action's own reward then shows its worth. Otherwise a learner that stores each reward
+    a step off still finds the best policy, by chance, and stays because its average rises.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], bounds: tuple[float, float]) -> None:
+        super().__init__(env)
+        self.bounds, self.before = bounds, bounds[0]
+
+    def reward(self, reward: SupportsFloat) -> float:
+        (low, high), before, self.before = self.bounds, self.before, float(reward)
+        return 0.6 * low + 0.4 * high + 0.4 * (self.before - before)  # of ±1: −1, −0.2 or 0.6
+
+
 class Setting(NamedTuple):
     """What the probes must fit.
 
@@ -112,15 +135,32 @@ class Case(NamedTuple):
     """One problem. A probe's score is the lowest over its `condition`s of the mean over cases."""
 
     condition: str
-    model: type[Arms] | str
+    model: Any  # a reward model, or the states of a chain
     arguments: dict[str, Any]
+
+    def env(self, at: Setting) -> gym.Env[Any, Any]:
+        if isinstance(self.model, tuple):
+            return chains.Chain(self.model, **self.arguments)
+        # Each pull is an episode, so that no discount and no bootstrapping blur what is tested.
+        spec = EnvSpec(
+            "Probe-v0", ENTRY_POINT, max_episode_steps=at.steps, disable_env_checker=True
+        )
+        env = gym.make(spec, model=self.model, single_pull=True, **self.arguments)
+        if self.condition == RELATIVE:
+            env = Relative(env, at.bounds)
+        if at.d and env.observation_space.shape != (at.d,):
+            first = np.eye(1, at.d, dtype=np.float32)[0]
+            space = gym.spaces.Box(0, 1, first.shape)
+            env = gym.wrappers.TransformObservation(env, lambda _: first.copy(), space)
+        return env
 
 
 class Probe(NamedTuple):
     cases: Callable[[Setting], list[Case]]
-    hint: str
+    required: bool = False
+    has_future: bool = False
     repeats: int = 1  # times the usual number of runs
-    needs: tuple[str, ...] = ("learns",)  # probes whose fault may fail this one too
+    thorough: bool = False  # whether it goes on after a condition has failed, for the hint's sake
 
 
 def _bounded(at: Setting, condition: str, model: type[Arms], means: Floats, **more: Any) -> Case:
@@ -164,7 +204,11 @@ def _observations(at: Setting) -> list[Case]:
     observations = np.eye(min(3, at.k, d), d) if d > 1 else np.array([[1.0], [-1.0]])
     table = at.within_bounds(np.array([at.means((1 + i) % at.k) for i in range(len(observations))]))
     shared = {"k": at.k, "bounds": at.bounds, "observations": observations}
-    return [Case("observations", Observed, shared | {"table": t}) for t in (table, table[::-1])]
+    return [
+        Case(condition, Observed, shared | {"table": each})
+        for condition in ("steady rewards", RELATIVE)
+        for each in (table, table[::-1])
+    ]
 
 
 def _exploration(at: Setting) -> list[Case]:
@@ -182,43 +226,21 @@ def _change(at: Setting) -> list[Case]:
     return cases
 
 
+def _chain(states: tuple[chains.State, ...], at: Setting) -> list[Case]:
+    return [Case("", states, {"first": action}) for action in range(2)]
+
+
 PROBES = {
-    "learns": Probe(
-        _learns,
-        "It does not settle on an action that always pays more. Check that updates reach the "
-        "policy, and credit the action that was taken. A slow learner may just need more steps.",
-        needs=(),
-    ),
-    "noise": Probe(
-        _noise,
-        "It seems to keep too little of the past, and to chase the last few rewards. Lower the "
-        "step size, or use larger batches or a longer buffer.",
-        repeats=3,
-    ),
-    "offset": Probe(
-        _offset,
-        "Look for clipped rewards, a missing baseline, or values that start at 0 and move slowly.",
-        repeats=2,
-        needs=("learns", "exploration"),  # above 0, every arm pays
-    ),
-    "scale": Probe(
-        _scale,
-        "It depends on the units of the rewards, through a fixed temperature, bonus or step size, "
-        "or by rounding. Normalise the rewards or the advantages.",
-    ),
-    "observations": Probe(
-        _observations,
-        "It seems to ignore its observations, or to pair a reward with the next one. Check that "
-        "they reach the policy, and that each is stored with the action that it led to.",
-    ),
-    "exploration": Probe(
-        _exploration,
-        "It stays with the first action that paid. Explore more or for longer: raise ε, the "
-        "temperature or the entropy bonus.",
-    ),
-    "change": Probe(
-        _change,
-        "It has stopped learning by the time the best action changes. Look for a step size or "
-        "exploration that decays to 0, averages over all the past, or a saturated policy.",
-    ),
+    "learns": Probe(_learns, required=True, thorough=True),
+    "observations": Probe(_observations, required=True),
+    "delay": Probe(partial(_chain, chains.DELAY), required=True, has_future=True),
+    "termination": Probe(partial(_chain, chains.TERMINATION), required=True, has_future=True),
+    "truncation": Probe(partial(_chain, chains.TRUNCATION), has_future=True),
+    "credit": Probe(partial(_chain, chains.CREDIT), has_future=True),
+    "noise": Probe(_noise, repeats=3),
+    "offset": Probe(_offset, repeats=2),
+    "scale": Probe(_scale),
+    "exploration": Probe(_exploration),
+    "change": Probe(_change),
 }
+MYOPIA = Probe(partial(_chain, chains.MYOPIA))  # only to choose between hints

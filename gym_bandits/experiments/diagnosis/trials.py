@@ -1,103 +1,173 @@
-"""Playing the probes' cases through `compare`."""
+"""Playing the probes as `compare` would, with more pulls for a learner that needs them."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
+from statistics import fmean
 from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 
-from gym_bandits.engines.contenders import Vouched, label_of
-from gym_bandits.engines.loop import Progress
+from gym_bandits.engines.contenders import contender, label_of
+from gym_bandits.engines.learners.script import quiet
+from gym_bandits.engines.loop import Progress, new_progress
+from gym_bandits.engines.players import LearnerPlayer
+from gym_bandits.engines.trackers.regret import RegretTracker
 from gym_bandits.engines.user_code.repeating import SharedStateError
 from gym_bandits.engines.workers import dispatch
-from gym_bandits.envs.table import ENTRY_POINT
-from gym_bandits.experiments.comparison import compare
-from gym_bandits.experiments.diagnosis.probes import PROBES, Case, Setting
+from gym_bandits.engines.workers.jobs import Job
+from gym_bandits.experiments.comparison import RegretTestbed
+from gym_bandits.experiments.diagnosis.probes import PROBES, Case, Probe, Setting
+
+PASS_MARK = 0.6
 
 _WORTH_PROCESSES = 1.0  # seconds for the first case and its repeat; it changes no number
+_MOST_STEPS_PER_PULL = 2.1  # to start a run with: an autoreset, and a batch that ends short
 
 
-class Outcome(NamedTuple):
-    score: float
+class Finding(NamedTuple):
+    """How a learner did in a probe, or in one of its conditions."""
+
+    score: float  # negative if it prefers worse actions
+    pulls: int  # in a run
+    avoids_the_best: bool = False
     untaken: frozenset[int] = frozenset()  # actions
+    remarks: frozenset[str] = frozenset()
     error: str | None = None
+    failed: tuple[str, ...] = ()  # conditions, unless it failed all
+
+    @property
+    def passed(self) -> bool:
+        return self.score >= PASS_MARK
 
 
 class Bench:
-    """A learner, and a `setting` in which it runs at all. Any other error is raised at once."""
+    """A learner, and a `setting` in which it runs at all. Any other error is raised at once.
 
-    def __init__(self, learner: Any, setting: Setting, seed: int) -> None:
-        self.learner, self.seed = learner, seed
+    Only that first run is held to repeating, which doubles its time.
+
+    Attributes:
+        built: The agent or `Learner` that the entry stands for.
+    """
+
+    def __init__(self, learner: Any, setting: Setting, runs: int, seed: int) -> None:
+        self.learner, self.runs, self.seed = learner, runs, seed
         errors = []
         # Many bandit algorithms need rewards from 0 to 1.
         for bounds in (setting.bounds, (0.0, 1.0)):
-            self.setting, started = setting._replace(bounds=bounds), time.perf_counter()
+            self.setting = setting._replace(bounds=bounds)
+            started = time.perf_counter()
             try:
-                self._play(learner, PROBES["learns"].cases(self.setting)[0], runs=1)
+                with quiet():
+                    job = self._job(PROBES["learns"].cases(self.setting)[0], self.setting)
+                    job.run_block(range(1), new_progress())
             except SharedStateError:
                 raise
             except Exception as error:
                 errors.append(error)
             else:
                 self._slow = time.perf_counter() - started > _WORTH_PROCESSES
+                self.built = job.player.template
                 return
         raise errors[0]
 
-    def play_all(
-        self, cases: Sequence[tuple[Case, int]], workers: int, progress: bool
-    ) -> list[Outcome]:
-        """Play each case for its number of runs. One pool serves them all, as it starts slowly."""
-        work, outcomes = partial(self._try, cases), dict[int, Any]()
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"built": None}  # workers build their own
+
+    def examine_all(
+        self, lengths: Mapping[str, Sequence[int]], workers: int, bar: Any
+    ) -> dict[str, Finding]:
+        """Examine each named probe. One pool serves them all, as it starts slowly."""
+        names, findings = list(lengths), dict[str, Any]()
+
+        def work(which: range, _: Progress) -> Finding:
+            name = names[which.start]
+            return self.examine(PROBES[name], lengths[name])
 
         def tasks() -> list[dispatch.Task]:
             return [
-                dispatch.Task(
-                    work,
-                    range(i, i + 1),
-                    runs * self.setting.steps,
-                    partial(outcomes.__setitem__, i),
-                )
-                for i, (_, runs) in enumerate(cases)
-                if not isinstance(outcomes.get(i), Outcome)
+                dispatch.Task(work, range(i, i + 1), 1, partial(findings.__setitem__, name))
+                for i, name in enumerate(names)
+                if not isinstance(findings.get(name), Finding)
             ]
 
-        with dispatch.progress_bar(sum(task.pulls for task in tasks()), 0, progress) as bar:
-            if self._slow and workers > 1:
-                try:
-                    dispatch.in_processes(tasks(), min(workers, len(cases)), bar)
-                except dispatch.WorkerDiedError as death:
-                    raise ValueError(f"agent {label_of(self.learner)!r}: {death}") from death
-            dispatch.in_this_thread(tasks(), bar)  # also what could not be sent to a worker
-        return [outcomes[i] for i in range(len(cases))]
+        if self._slow and workers > 1 and len(names) > 1:
+            try:
+                dispatch.in_processes(tasks(), min(workers, len(names)), bar)
+            except dispatch.WorkerDiedError as death:
+                raise ValueError(f"agent {label_of(self.learner)!r}: {death}") from death
+        dispatch.in_this_thread(tasks(), bar)  # also what could not be sent to a worker
+        return findings
 
-    def _try(self, cases: Sequence[tuple[Case, int]], which: range, _: Progress) -> Outcome:
-        """An error is an outcome, since huge rewards, say, may be all that overflows."""
-        try:
-            return self._play(Vouched(self.learner), *cases[which.start])
-        except Exception as error:
-            return Outcome(0.0, error=" ".join(str(error).split()) or repr(error))
+    def examine(self, probe: Probe, lengths: Sequence[int]) -> Finding:
+        """Take the conditions in turn, and go on to the next length whenever one fails."""
+        conditions = list(dict.fromkeys(case.condition for case in probe.cases(self.setting)))
+        findings, rung, steps_per_pull = dict[str, Finding](), 0, 1.0
+        while len(findings) < len(conditions):
+            condition, pulls = conditions[len(findings)], lengths[rung]
+            # Longer runs are fewer, and have other seeds, in case the first were unlucky.
+            most = self.runs * probe.repeats
+            runs = range(rung * most, rung * most + math.ceil(most * self.setting.steps / pulls))
+            try:
+                with quiet():
+                    found, steps_per_pull = self._play(
+                        probe, condition, pulls, runs, steps_per_pull
+                    )
+            except Exception as error:  # huge rewards, say, may be all that overflows
+                text = " ".join([str(error) or repr(error), *getattr(error, "__notes__", ())])
+                found = Finding(0.0, pulls, error=" ".join(text.split()))
+            if not (found.passed or found.error) and rung + 1 < len(lengths):
+                rung += 1
+                continue
+            findings[condition] = found
+            if not (found.passed or probe.thorough):
+                break
+        return _overall(findings, len(conditions))
 
-    def _play(self, entry: Any, case: Case, runs: int) -> Outcome:
-        k, d, steps, _ = self.setting
-        # Each pull is an episode, so that no discount and no bootstrapping blur what is tested.
-        spec = EnvSpec("Probe-v0", ENTRY_POINT, max_episode_steps=steps, disable_env_checker=True)
-        env = gym.make(spec, model=case.model, single_pull=True, **case.arguments)
-        if d and env.observation_space.shape != (d,):
-            first = np.eye(1, d, dtype=np.float32)[0]
-            space = gym.spaces.Box(0, 1, first.shape)
-            env = gym.wrappers.TransformObservation(env, lambda _: first.copy(), space)
-        [result] = compare(
-            env,
-            {label_of(self.learner): entry},
-            runs=runs,
-            seed=self.seed,
-            score_from=3 * steps // 4,
-            engine="python",  # compiling would take longer than the runs
-            workers=1,
-        ).values()
-        assert result.optimal_share is not None
-        score = (float(result.optimal_share.mean()) - 1 / k) / (1 - 1 / k)
-        return Outcome(score, frozenset(np.flatnonzero(result.pulls == 0).tolist()))
+    def _play(
+        self, probe: Probe, condition: str, pulls: int, runs: range, steps_per_pull: float
+    ) -> tuple[Finding, float]:
+        """Also return the steps that the learner took for a pull, to spare the next run a retry."""
+        setting = self.setting._replace(steps=pulls)
+        cases = [case for case in probe.cases(setting) if case.condition == condition]
+        scores, taken, remarks = list[float](), np.zeros(1), frozenset[str]()
+        for case in cases:
+            job = self._job(case, setting)
+            player, k = job.player, job.testbed.k
+            player.repeated = False
+            if isinstance(player, LearnerPlayer):
+                player.steps_per_pull = steps_per_pull
+            block = job.run_block(runs, new_progress())
+            if isinstance(player, LearnerPlayer):
+                steps_per_pull = min(player.latest_steps_per_pull, _MOST_STEPS_PER_PULL)
+            share = block.per_run[:, RegretTracker.columns.index("optimal_share")].mean()
+            scores.append((share - 1 / k) / (1 - 1 / k))
+            taken, remarks = taken + block.moments.mean[-k:], remarks | block.remarks
+            if fmean(scores + [1.0] * (len(cases) - len(scores))) < PASS_MARK:
+                break  # the other cases cannot make up for it
+        untaken = frozenset(np.flatnonzero(taken == 0).tolist())
+        score, worst_possible = fmean(scores), -1 / (k - 1)
+        return Finding(score, pulls, score < worst_possible / 2, untaken, remarks), steps_per_pull
+
+    def _job(self, case: Case, setting: Setting) -> Job:
+        steps = setting.steps
+        testbed = RegretTestbed(
+            case.env(setting), None, steps, self.seed, score_from=3 * steps // 4
+        )
+        player = contender(label_of(self.learner), self.learner, testbed)
+        return Job(testbed, player, "python", 1)  # compiling would take longer than the runs
+
+
+def _overall(by_condition: Mapping[str, Finding], conditions: int) -> Finding:
+    found = by_condition.values()
+    failed = tuple(condition for condition, each in by_condition.items() if not each.passed)
+    return Finding(
+        score=min(each.score for each in found),
+        pulls=max(each.pulls for each in found),
+        avoids_the_best=all(each.avoids_the_best for each in found),
+        untaken=frozenset.intersection(*(each.untaken for each in found)),
+        remarks=frozenset.union(*(each.remarks for each in found)),
+        error=next((each.error for each in found if each.error), None),
+        failed=failed if len(failed) < conditions else (),
+    )
