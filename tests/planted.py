@@ -175,7 +175,7 @@ def clipped(low, high):
     return lambda reward: min(max(reward, low), high)
 
 
-ALL = ("learns", "noise", "offset", "scale", "observations", "exploration", "change")
+ALL = ("learns", "observations", "noise", "offset", "scale", "exploration", "change")
 BLIND = ("observations",)
 # Plain REINFORCE has a step in the units of the reward, and saturates.
 PLAIN = ("scale", "change")
@@ -266,7 +266,7 @@ CASES = {
 def misjudged(name, **options):
     """Return the probes that pass a fault which they should find, or fail it for no reason."""
     learner, must_fail, may_fail = CASES[name]
-    passed = diagnose(learner, workers=1, **options)["passed"]
+    passed = diagnose(learner, one_step=True, workers=1, **options)["passed"]
     return [
         p for p, ok in passed.items() if (ok if p == must_fail else not ok and p not in may_fail)
     ]

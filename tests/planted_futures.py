@@ -1,6 +1,13 @@
-"""A linear DQN and a linear PPO, and the classic faults of each."""
+"""A linear DQN and a linear PPO, and the classic faults of each.
+
+`python tests/planted_futures.py 1 5` diagnoses each of them with the seeds 1 to 5.
+"""
+
+import sys
 
 import numpy as np
+
+from gym_bandits import Learner, diagnose
 
 
 def dqn(
@@ -16,7 +23,6 @@ def dqn(
     shown=lambda obs: obs,
     lag=0,
     detached=True,
-    resets=lambda terminated, truncated: terminated or truncated,
 ):
     rng, k = np.random.default_rng(seed), env.action_space.n
     obs, _ = env.reset(seed=seed)
@@ -30,7 +36,7 @@ def dqn(
         obs, reward, terminated, truncated, _ = env.step(actions[t])
         nexts[t], masks[t] = shown(obs), goes_on(terminated, truncated)
         rewards[t + lag] = sign * reward
-        if resets(terminated, truncated):
+        if terminated or truncated:
             obs, _ = env.reset()
         if t % 8 == 7:
             i = rng.integers(t + 1, size=32)
@@ -100,3 +106,61 @@ def ppo(
             slope -= entropy * p * (logs - (p * logs).sum(axis=1, keepdims=True))
             actor += slope.T @ x / batch
             critic += critic_rate * (returns - x @ critic) @ x / batch
+
+
+def always(*ends):
+    return True
+
+
+def until_any_end(terminated, truncated):
+    return not (terminated or truncated)
+
+
+def inverted(terminated, truncated):
+    return terminated
+
+
+PROBES = ["observations", "delay", "termination", "truncation", "credit"]
+FUTURE = "delay termination truncation"
+
+# Each name: the learner, the probes that it fails and its sound twin passes, and the hint's words.
+FAULTS = {
+    "dqn, no done mask": (Learner(dqn, goes_on=always), "termination truncation", "done mask"),
+    "dqn, inverted mask": (Learner(dqn, goes_on=inverted), FUTURE, "inverted done mask"),
+    "dqn, truncation ends": (Learner(dqn, goes_on=until_any_end), "truncation", "at a truncation"),
+    "dqn, no discount": (Learner(dqn, gamma=0), FUTURE, "γ of 0,"),
+    "dqn, frozen target": (Learner(dqn, sync=0), FUTURE, "frozen critic or target"),
+    "dqn, future's sign": (Learner(dqn, future=-1), FUTURE, "wrong sign in the critic"),
+    "dqn, min": (Learner(dqn, best=np.min), "delay", "min in place of max"),
+    "dqn, blind": (Learner(dqn, shown=np.ones_like), "observations", "ignore its observations"),
+    "dqn, late reward": (Learner(dqn, lag=1), "observations", "one step off"),
+    "dqn, early reward": (Learner(dqn, lag=-1), "observations", "one step off"),
+    "ppo, no done mask": (
+        Learner(ppo, goes_on=always, chained=always),
+        "termination truncation",
+        "done mask",
+    ),
+    "ppo, bootstraps always": (Learner(ppo, goes_on=always), "truncation", "through a termination"),
+    "ppo, inverted mask": (Learner(ppo, goes_on=inverted), FUTURE, "inverted done mask"),
+    "ppo, truncation ends": (Learner(ppo, goes_on=until_any_end), "truncation", "at a truncation"),
+    "ppo, no discount": (Learner(ppo, gamma=0), f"{FUTURE} credit", "γ of 0,"),
+    "ppo, frozen critic": (Learner(ppo, critic_rate=0), "truncation", "critic is frozen"),
+    "ppo, critic's sign": (Learner(ppo, future=-1), "truncation", "wrong sign in the critic"),
+    "ppo, blind": (Learner(ppo, shown=np.ones_like), "observations", "ignore its observations"),
+    "ppo, late reward": (Learner(ppo, lag=1), "observations", "one step off"),
+    "ppo, GAE forwards": (Learner(ppo, backwards=False), "credit", "not forwards"),
+}
+
+
+def misjudged(name, **options):
+    """Return the probes that pass a fault which they should find, or that name another cause."""
+    learner, must_fail, cause = FAULTS[name]
+    report = diagnose(learner, probes=must_fail.split(), workers=1, **options)
+    return list(report.index[report["passed"] | ~report["hint"].str.contains(cause)])
+
+
+if __name__ == "__main__":
+    first, last = map(int, sys.argv[1:])
+    for name in FAULTS:
+        wrong = {seed: misjudged(name, seed=seed) for seed in range(first, last + 1)}
+        print(f"{name}:", {seed: probes for seed, probes in wrong.items() if probes} or "right")

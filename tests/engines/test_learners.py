@@ -72,7 +72,7 @@ def test_it_meets_a_plain_environment():
 
     def train(env, steps, seed):
         assert isinstance(env, gym.Env) and env.action_space == gym.spaces.Discrete(3)
-        assert (env.spec.id, env.spec.max_episode_steps, steps) == (GAUSSIAN, 4, 25)
+        assert (env.spec.max_episode_steps, steps) == (4, 25)
         assert env.action_masks() == env.unwrapped.action_masks() == [1, 0, 1]
         env = gym.wrappers.RecordEpisodeStatistics(env)
         assert env.get_wrapper_attr("action_masks")() == [1, 0, 1]
@@ -144,7 +144,7 @@ def test_it_is_stopped_at_steps(steps):
 @pytest.mark.parametrize(
     ("then", "message"),
     [
-        (lambda env: None, "train stopped after 3 of 25 pulls"),
+        (lambda env: None, "train stopped after 3 of 25 pulls, even when asked for 6,400 steps"),
         (lambda env: 1 / 0, "train raised ZeroDivisionError after 3 of 25 pulls: division by zero"),
         (lambda env: sys.exit(0), "raised SystemExit"),
         (lambda env: env.step(10), "action must be an integer from 0 to 9, not 10"),

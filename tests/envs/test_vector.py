@@ -17,6 +17,7 @@ from vectors import MODES, N, assert_same, every_mode, holds_objects, pair, play
 
 from gym_bandits import BanditVectorEnv, env_from_data, env_from_distributions, env_from_labels
 from gym_bandits.engines.compiled import seeding
+from gym_bandits.engines.vector import TableVectorEnv
 
 LINEAR, SLEEPING, CASCADE = "Bandit10Linear-v0", "Bandit10Sleeping-v0", "Bandit10Cascade-v0"
 both_engines = pytest.mark.parametrize("engine", ["python", "compiled"])
@@ -215,6 +216,40 @@ def test_copies_that_are_handed_out_can_be_changed(env_id, kwargs, caplog):
     assert_same(ours.reset(), sync.reset())
     play_both(ours, sync, 6)
     play_both(ours, sync, 2, seed=1)
+
+
+@pytest.mark.parametrize("engine", ["compiled", "python"])
+def test_a_new_time_limit_takes_effect_at_once(engine):
+    ours, sync = pair(GAUSSIAN, engine=engine, max_episode_steps=9)
+    play_both(ours, sync, 3, seed=0)
+    for limits in ([2, 5, 20], 4):
+        for envs in (ours, sync):
+            envs.set_attr("_max_episode_steps", limits)
+        assert ours.get_attr("_max_episode_steps") == sync.get_attr("_max_episode_steps")
+        play_both(ours, sync, 12)
+    assert ours.engine == engine
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("noise_std", 0), ("single_pull", True), ("means", 0), ("_max_episode_steps", [1, 0, 1])],
+)
+def test_a_setting_that_would_be_ignored_is_refused(name, value):
+    ours, sync = pair(GAUSSIAN, engine="compiled")
+    with pytest.raises(ValueError, match=name):
+        ours.set_attr(name, value)
+    play_both(ours, sync, 3, seed=0)
+    assert ours.engine == "compiled"
+
+
+def test_what_other_libraries_go_by():
+    # TorchRL drops a keyword on these words, and skrl reads the names of the direct bases.
+    for make in (gym.make, gym.make_vec):
+        with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'") as raised:
+            make(GAUSSIAN, frameskip=1)
+        assert isinstance(raised.value, ValueError)
+    for cls in (BanditVectorEnv, TableVectorEnv):
+        assert gym.vector.VectorEnv in cls.__bases__
 
 
 def test_an_edit_of_a_model_is_refused():

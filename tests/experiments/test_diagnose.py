@@ -3,6 +3,9 @@
 import json
 import os
 import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +14,11 @@ from planted import ALL, CASES, misjudged, table
 from support import ROOT
 
 from bandit_agents import EpsilonGreedy, LinUCB
-from gym_bandits import Learner, diagnose, plot_scorecard
+from gym_bandits import Learner, SB3Learner, diagnose, plot_scorecard, sb3_preset
 from gym_bandits.cli import main
-from gym_bandits.experiments.diagnosis import trials
+from gym_bandits.experiments.diagnosis import scorecard, trials
 
+COLUMNS = ["score", "passed", "required", "pulls", "hint"]
 ONE_OF_EACH = [
     *("table, no last action", "table, step 1", "table, clips to 1", "table, rounds"),
     *("table, greedy", "table, averages"),
@@ -27,8 +31,10 @@ OTHER_STYLES = [
 
 
 def test_a_healthy_learner_passes_all_and_scores_what_its_exploration_leaves():
-    report = diagnose(Learner(table), seed=1, workers=1)
-    assert list(report.index) == list(ALL) and list(report) == ["score", "passed", "hint"]
+    report = diagnose(Learner(table), one_step=True, seed=1, workers=1)
+    assert list(report.index) == list(ALL) and list(report) == COLUMNS
+    assert list(report.index[report["required"]]) == ["learns", "observations"]
+    assert set(report["pulls"]) == {2_000}
     assert report["passed"].all() and set(report["hint"]) == {""}
     # It pulls the best arm with chance 1 − ε + ε/k, which scores 1 − ε. A score is the mean of at
     # least 1,000 pulls, and so has a standard error of at most 0.011.
@@ -37,12 +43,12 @@ def test_a_healthy_learner_passes_all_and_scores_what_its_exploration_leaves():
 
 @pytest.mark.parametrize("name", ONE_OF_EACH)
 def test_a_fault_fails_its_own_probe_and_no_unrelated_one(name):
-    assert misjudged(name, runs=1, seed=2) == []
+    assert misjudged(name, steps=2_000, runs=1, seed=2) == []
 
 
 @pytest.mark.parametrize("name", OTHER_STYLES)
 def test_other_styles_of_fault_are_found(name):
-    assert misjudged(name, probes=CASES[name][1], runs=1, seed=2) == []
+    assert misjudged(name, probes=CASES[name][1], steps=2_000, runs=1, seed=2) == []
 
 
 @pytest.mark.parametrize(
@@ -56,7 +62,7 @@ def test_other_styles_of_fault_are_found(name):
 def test_the_hint_tells_ways_of_not_learning_apart(name, hint):
     report = diagnose(CASES[name][0], probes=["change", "learns"], steps=400, runs=1)
     assert hint in report.loc["learns", "hint"]
-    assert report.loc["change", "passed"] or "mend learns first" in report.loc["change", "hint"]
+    assert report.loc["change", "passed"] or "Mend learns first" in report.loc["change", "hint"]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -66,7 +72,7 @@ def test_a_lucky_first_pull_never_passes(seed):
         while True:
             env.step(arm)
 
-    report = diagnose(Learner(stays), steps=100, runs=1, seed=seed)
+    report = diagnose(Learner(stays), steps=100, runs=1, seed=seed, one_step=True)
     assert not report["passed"].any() and report["score"].drop("observations").max() <= 0.375
 
 
@@ -116,6 +122,15 @@ def test_an_sb3_spec():
     assert diagnose("a2c", probes="exploration", steps=400, runs=1, workers=1)["passed"].all()
 
 
+def test_agents_and_presets_for_bandits_have_no_future():
+    from stable_baselines3 import DQN
+
+    assert list(diagnose("greedy", steps=100, runs=1).index) == list(ALL)
+    plain = [SB3Learner.from_spec("dqn", {}, False), SB3Learner(DQN, **sb3_preset("dqn"))]
+    deep = [SB3Learner.from_spec("dqn", {"preset": "sb3"}, False), SB3Learner(DQN, gamma=0)]
+    assert [scorecard._has_a_future(each) for each in plain + deep] == [False, False, True, True]
+
+
 @pytest.mark.parametrize(
     ("learner", "options", "message"),
     [
@@ -144,11 +159,22 @@ def train(env, steps, seed):
 """
 
 
+GREEDY_BY_OBSERVATION = """
+def train(env, steps, seed):
+    obs, tables = env.reset()[0], {}
+    while True:
+        q = tables.setdefault(obs.argmax(), [0.0] * env.action_space.n)
+        arm = q.index(max(q))
+        obs, reward, *_ = env.step(arm)
+        q[arm] += 0.2 * (reward - q[arm])
+"""
+
+
 def test_the_command_guards_a_build(capfd, monkeypatch):
     Path("mine.py").write_text(GREEDY)
     line = ["diagnose", "mine.py:train", "--steps", "100", "--probe", "learns"]
     assert main(line) == 0
-    assert "mine.py:train passes 1 of 1 probes" in capfd.readouterr().out
+    assert "mine.py:train passes 1 of 1 required probes" in capfd.readouterr().out
     assert Path("results/diagnose/scorecard.png").read_bytes().startswith(b"\x89PNG")
 
     monkeypatch.setattr(trials, "_WORTH_PROCESSES", 0)
@@ -168,11 +194,63 @@ def test_the_command_guards_a_build(capfd, monkeypatch):
 def test_the_guide_shows_what_its_script_gets(capsys):
     guide = (ROOT / "docs" / "rl.md").read_text(encoding="utf-8")
     script, line, shown = re.search(
-        r"(?s)file=my_script.py\n(.*?)```.*?\$ gym-bandits (.*?)\n(.*?)```", guide
+        r"(?s)file=q_learning.py\n(.*?)```.*?\$ gym-bandits (.*?)\n(.*?)```", guide
     ).groups()
-    Path("my_script.py").write_text(script, encoding="utf-8")
-    assert main([*line.split(), "--workers", "1"]) == 1
+    Path("q_learning.py").write_text(script, encoding="utf-8")
+    assert main([*shlex.split(line), "--workers", "1"]) == 1
     assert capsys.readouterr().out.split() == shown.split()
+
+
+def test_only_required_probes_set_the_exit_code(capsys):
+    Path("mine.py").write_text(GREEDY_BY_OBSERVATION)
+    line = ["diagnose", "mine.py", "--steps", "200", "--runs", "1", "--json"]
+    assert main([*line, "--one-step"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    rows = {row["probe"]: (row["required"], row["passed"]) for row in printed["probes"]}
+    assert printed["passed"] and rows["exploration"] == (False, False) and "delay" not in rows
+    assert main([*line, "--probe", "exploration"]) == 1
+    assert main([*line, "--one-step", "--probe", "delay"]) == 2
+    assert "unknown one-step probe 'delay'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("asleep", "pulls"), [(0, 400), (500, 1_600), (2_000, 6_400)])
+def test_a_slow_learner_gets_more_pulls(asleep, pulls, monkeypatch):
+    def late(env, steps, seed):
+        for _ in range(min(asleep, steps)):
+            env.step(env.action_space.sample())
+        table(env, steps, seed)
+
+    monkeypatch.setattr(scorecard, "_STEPS_FOR_EACH_ARM", 80)
+    report = diagnose(Learner(late), probes="exploration", runs=1, workers=1)
+    assert report.loc["exploration", ["passed", "pulls"]].tolist() == [True, pulls]
+
+
+def test_it_is_blamed_at_the_limit_and_steps_fixes_the_length(monkeypatch):
+    monkeypatch.setattr(scorecard, "_STEPS_FOR_EACH_ARM", 20)
+    for steps, pulls in ((None, 1_600), (150, 150)):
+        report = diagnose("greedy", probes="exploration", steps=steps)
+        assert report.loc["exploration", ["passed", "pulls"]].tolist() == [False, pulls]
+
+
+def test_printing_shows_only_with_an_error(capsys):
+    def chatty(env, steps, seed):
+        print("loss is nan")
+        print("careful", file=sys.stderr)
+        table(env, steps, seed, seen=lambda r: r if abs(r) < 100 else 1 / 0)
+
+    report = diagnose(Learner(chatty), probes=["learns", "scale"], steps=200, runs=1)
+    assert capsys.readouterr() == ("", "")
+    assert "It last printed: loss is nan careful" in report.loc["scale", "hint"]
+
+
+def test_a_progress_bar_in_a_worker_leaks_nothing():
+    Path("mine.py").write_text(f"import tqdm\n{GREEDY}".replace("print(", "tqdm.tqdm("))
+    code = (
+        "from gym_bandits.experiments.diagnosis import scorecard, trials;"
+        "trials._WORTH_PROCESSES = 0;"
+        "scorecard.diagnose('mine.py', probes=['noise', 'scale'], steps=100, workers=2)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""
 
 
 def test_the_figure_shows_each_score():

@@ -1,5 +1,6 @@
 """One run of a training loop: its budget of pulls, and the id that makes more copies."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -51,7 +52,8 @@ class Run:
     def registered(self, make: Callable[..., Any]) -> Iterator[EnvSpec]:
         """Let `gym.make(ID)` call `make`, until the run is over."""
         own = self.problem.env.spec
-        spec = EnvSpec(ID, make, order_enforce=False, disable_env_checker=True)
+        # Many scripts train until they reach the threshold.
+        spec = EnvSpec(ID, make, reward_threshold=math.inf, disable_env_checker=True)
         spec.max_episode_steps = own.max_episode_steps if own else None
         outer, gym.registry[ID] = gym.registry.get(ID), spec  # a learner may run experiments too
         try:

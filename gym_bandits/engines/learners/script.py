@@ -99,5 +99,5 @@ def quiet() -> Iterator[None]:
             yield
     except Exception as error:
         if lines := held.getvalue().decode(errors="replace").splitlines()[-_LINES_SHOWN:]:
-            error.add_note("\n    ".join(["\nIt last printed:", *lines]))
+            error.add_note("\n    ".join(["\nIt last printed:", *lines]) + "\n")
         raise

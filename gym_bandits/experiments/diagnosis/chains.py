@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 TERMINATES, TRUNCATES = -1, -2
 TIME_LIMIT = 20  # for learners that wait for the end of an episode
@@ -48,6 +49,7 @@ class Chain(gym.Env[Any, Any]):
         self._states, self._first = states, first
         self._looks = np.eye(1 + max(state.looks for state in states), dtype=np.float32)
         self._state, self._age = states[0], 0
+        self.spec = EnvSpec("Chain-v0", max_episode_steps=TIME_LIMIT)
         self.action_space = gym.spaces.Discrete(2)
         self.observation_space = gym.spaces.Box(0, 1, self._looks[0].shape)
 

@@ -11,7 +11,7 @@ from gym_bandits.engines.learners.sb3 import SB3Learner
 from gym_bandits.engines.workers import dispatch
 from gym_bandits.experiments.diagnosis.hints import hint
 from gym_bandits.experiments.diagnosis.probes import PROBES, Setting
-from gym_bandits.experiments.diagnosis.trials import PASS_MARK, Bench
+from gym_bandits.experiments.diagnosis.trials import PASS_MARK, Bench, Finding
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,15 +69,14 @@ def diagnose(
         if probes is None and not _has_a_future(bench.built):
             names = [name for name in names if not PROBES[name].has_future]
             bar.total = len(names)
-        first = {"learns": lengths} if "learns" in names else {}
-        findings = bench.examine_all(first, workers, bar)
-        if first and not findings["learns"].passed:
+        findings = bench.examine_all({"learns": lengths} if "learns" in names else {}, 1, bar)
+        if (basic := findings.get("learns")) and not basic.passed:
             lengths = lengths[:1]  # it has had its time
-        rest = {name: lengths for name in names if name not in first}
-        if probes is None:  # a trait of one step is not worth the longest runs
-            most = max(findings["learns"].pulls, *lengths[:2])
-            traits = [n for n in rest if not (PROBES[n].required or PROBES[n].has_future)]
-            rest |= dict.fromkeys(traits, [each for each in lengths if each <= most])
+        rest = {
+            name: lengths if probes is not None else _worthwhile(name, lengths, findings["learns"])
+            for name in names
+            if name != "learns"
+        }
         findings |= bench.examine_all(rest, workers, bar)
         examine = cache(partial(bench.examine, lengths=lengths))
         rows = {
@@ -103,6 +102,12 @@ def _named(probes: str | Iterable[str] | None, one_step: bool) -> list[str]:
     checks.integer("the number of probes", len(asked), 1, 1_000)
     what = "one-step probe" if one_step else "probe"
     return sorted({checks.one_of(what, name, allowed) for name in asked}, key=allowed.index)
+
+
+def _worthwhile(name: str, lengths: list[int], learns: Finding) -> list[int]:
+    """A trait of one step has many problems, so it gets the longest runs only if `learns` did."""
+    is_minor = not (PROBES[name].required or PROBES[name].has_future)
+    return lengths[:2] if is_minor and learns.pulls < lengths[-1] else lengths
 
 
 def _has_a_future(built: object) -> bool:

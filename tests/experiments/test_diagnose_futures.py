@@ -1,0 +1,43 @@
+"""The probes with a future: sound learners pass them, and each classic fault is found and named."""
+
+import numpy as np
+import pytest
+from planted_futures import FAULTS, PROBES, dqn, misjudged, ppo
+
+from gym_bandits import Learner, diagnose
+from gym_bandits.experiments.diagnosis import chains
+
+SHORT = {"steps": 1_500, "runs": 1, "seed": 3}
+
+
+@pytest.mark.parametrize(("sound", "lacks"), [(dqn, ["credit"]), (ppo, [])])
+def test_sound_learners_pass(sound, lacks):
+    report = diagnose(Learner(sound), probes=PROBES, workers=1, **SHORT)
+    assert list(report.index[~report["passed"]]) == lacks
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_fails_and_is_named(name):
+    assert misjudged(name, **SHORT) == []
+
+
+@pytest.mark.parametrize("gamma", [0.6, 0.9, 0.99])
+@pytest.mark.parametrize("name", ["DELAY", "TERMINATION", "TRUNCATION", "CREDIT", "MYOPIA"])
+def test_the_best_first_move_is_that_of_value_iteration(name, gamma):
+    states = getattr(chains, name)
+    q = np.zeros((len(states), 2))
+    for _ in range(2_000):
+        later = dict(enumerate(q.max(axis=1))) | {chains.TERMINATES: 0, chains.TRUNCATES: max(q[0])}
+        q = np.array([[m.reward + gamma * later[m.then] for m in s.moves] for s in states])
+    assert [move.is_best for move in states[0].moves] == (q[0] == q[0].max()).tolist()
+
+
+def test_a_learner_that_never_resets_after_a_truncation_is_told():
+    def waits_for_the_end(env, steps, seed):
+        while True:
+            env.reset()
+            while not env.step(env.action_space.sample())[2]:
+                pass
+
+    report = diagnose(Learner(waits_for_the_end), probes="truncation", **SHORT)
+    assert "steps on after a truncation, without a reset" in report.loc["truncation", "hint"]
