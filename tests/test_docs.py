@@ -26,7 +26,20 @@ ENGINE = re.compile(r"(?<=  )(python|compiled) *$", re.MULTILINE)  # which a clo
 BLOCK = re.compile(r"```(\w+)(?: (file|from)=(\S+))?\n(.*?)```", re.DOTALL)
 
 
+# Stands in for the reader's own script, which the pages call ppo.py.
+THEIR_SCRIPT = """
+import sys, gymnasium
+options = dict(zip(sys.argv[1::2], sys.argv[2::2]))
+env, arm = gymnasium.make(options["--env-id"]), 0
+env.reset(seed=int(options["--seed"]))
+for _ in range(int(options["--total-timesteps"])):
+    arm = (arm + (env.step(arm)[1] < 0)) % env.action_space.n
+"""
+
+
 def shortened(words):
+    if words[0] == "diagnose":
+        return [*words, "--probe", "learns", "--steps", "100"]
     if words[0] not in ("compare", "sweep", "scan", "run", "reproduce", "identify"):
         return words
     if "--budget" in words or any(word.startswith(("steps=", "--score-from")) for word in words):
@@ -60,6 +73,7 @@ def run_commands(body, in_full, monkeypatch):
 def test_examples_print_what_is_shown(page, capsys, monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.setattr(gym.envs.registration, "registry", dict(gym.registry))
+    Path("ppo.py").write_text(THEIR_SCRIPT, encoding="utf-8")
     blocks, scope = BLOCK.findall(page.read_text(encoding="utf-8")), {"__name__": "example"}
     for (language, role, file, body), after in zip(blocks, [*blocks[1:], None], strict=False):
         shown = after[-1] if after and after[0] == "text" else None

@@ -20,7 +20,10 @@ _PANELS = [
     "samples",
     "errors",
 ]
-_AGENT = "name[:key=value,...], module:Class, file.py[:Class], file.py:train, or a folder"
+_AGENT = (
+    "name[:key=value,...], module:Class, file.py[:Class], file.py:train, a folder, "
+    'or a command such as "script.py --env-id {env} --steps {steps} --seed {seed}"'
+)
 
 
 class _InOrder(argparse.Action):

@@ -2,8 +2,6 @@
 
 import json
 import os
-import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from planted import ALL, CASES, misjudged, table
-from support import ROOT
 
 from bandit_agents import EpsilonGreedy, LinUCB
 from gym_bandits import Learner, SB3Learner, diagnose, plot_scorecard, sb3_preset
@@ -189,16 +186,6 @@ def test_the_command_guards_a_build(capfd, monkeypatch):
     assert main(line) == 2 and "--overwrite" in capfd.readouterr().err
     assert main([*line, "--overwrite", "--workers", "1"]) == 1
     assert "exploration: It stays with the first action that paid" in capfd.readouterr().out
-
-
-def test_the_guide_shows_what_its_script_gets(capsys):
-    guide = (ROOT / "docs" / "rl.md").read_text(encoding="utf-8")
-    script, line, shown = re.search(
-        r"(?s)file=q_learning.py\n(.*?)```.*?\$ gym-bandits (.*?)\n(.*?)```", guide
-    ).groups()
-    Path("q_learning.py").write_text(script, encoding="utf-8")
-    assert main([*shlex.split(line), "--workers", "1"]) == 1
-    assert capsys.readouterr().out.split() == shown.split()
 
 
 def test_only_required_probes_set_the_exit_code(capsys):

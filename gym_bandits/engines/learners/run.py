@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-import gymnasium as gym
+from gymnasium.envs import registration
 from gymnasium.envs.registration import EnvSpec
 
 from bandit_common.global_state import States, global_states, set_global_states
@@ -55,14 +55,15 @@ class Run:
         # Many scripts train until they reach the threshold.
         spec = EnvSpec(ID, make, reward_threshold=math.inf, disable_env_checker=True)
         spec.max_episode_steps = own.max_episode_steps if own else None
-        outer, gym.registry[ID] = gym.registry.get(ID), spec  # a learner may run experiments too
+        outer = registration.registry.get(ID)  # a learner may run experiments too
+        registration.registry[ID] = spec
         try:
             yield spec
         finally:
             self._is_over = True
-            gym.registry.pop(ID, None)
+            registration.registry.pop(ID, None)
             if outer:
-                gym.registry[ID] = outer
+                registration.registry[ID] = outer
 
     def next_copy(self) -> GymProblem:
         self.copies += 1
