@@ -242,6 +242,13 @@ def test_a_script_plays_as_an_agent_does_and_leaves_all_as_it_was(env, project, 
     assert Path("model.txt").read_text() == "a week's work" and capsys.readouterr() == ("", "")
 
 
+def test_a_module_runs_as_a_script(project):
+    Path("my code/train.py").rename("its_training.py")
+    Path("my code/its_settings.py").rename("its_settings.py")
+    command = "python3 -m its_training --id {env} --steps {steps} --seed {seed}"
+    assert_same_numbers(*compare(DRIFTING, [command, InTurn], **SMALL).values())
+
+
 def test_a_script_takes_parameters_anew_in_each_run(project):
     varied = {Learner(COMMAND + " --stride {stride}"): {"stride": [1, 2]}}
     found = sweep(GAUSSIAN, varied, **SMALL | {"env_kwargs": {"means": [1, 0]}})

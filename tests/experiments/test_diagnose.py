@@ -85,6 +85,15 @@ def test_an_error_in_one_probe_is_its_failure_and_in_all_is_raised():
         diagnose(Learner(lambda env, steps, seed: None))
 
 
+def test_a_table_gets_numbered_states():
+    def numbered(env, steps, seed):
+        states = range(env.observation_space.n)
+        table(env, steps, seed, state=states.__getitem__, gamma=0.9)
+
+    report = diagnose(Learner(numbered), probes=["observations", "delay"], steps=1_000, runs=1)
+    assert report["passed"].all()
+
+
 def test_an_agent_that_needs_rewards_from_0_to_1_gets_them():
     report = diagnose("beta-thompson", probes=["learns", "noise", "offset"], steps=800, runs=1)
     assert report["passed"].tolist() == [True, True, False]

@@ -1,13 +1,16 @@
 """A training script that takes an environment's id, as the function of a `Learner`."""
 
 import contextlib
+import importlib
 import io
+import os
 import re
 import runpy
 import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,11 +35,17 @@ class Script:
         if "env" not in self.fields:
             raise ValueError(f"a command needs {{env}} where it takes the id, as in {EXAMPLE}")
         words = shlex.split(command)
-        file, *self.arguments = words[1:] if _PYTHON.fullmatch(words[0]) else words
-        self.path, self.folder = Path(file).expanduser().resolve(), Path.cwd()
-        if not self.path.is_file():
+        words = words[1:] if _PYTHON.fullmatch(words[0]) else words
+        self.folder = self.home = Path.cwd()
+        if words[0] == "-m":
+            self._start = partial(runpy.run_module, words[1], alter_sys=True)
+            self.arguments = words[2:]
+        elif (path := Path(words[0]).expanduser().resolve()).is_file():
+            self._start, self.home = partial(runpy.run_path, str(path)), path.parent
+            self.arguments = words[1:]
+        else:
             raise FileNotFoundError(
-                f"there is no script {self.path}. A command begins with its file, as in {EXAMPLE}"
+                f"there is no script {path}. A command begins with its file, as in {EXAMPLE}"
             )
 
     def check(self, parameters: Mapping[str, Any]) -> None:
@@ -48,28 +57,29 @@ class Script:
     def __call__(self, env: Any, steps: int, seed: int, /, **parameters: Any) -> None:
         values = parameters | {"env": env.spec.id, "steps": steps, "seed": seed}
         arguments = [_FIELD.sub(lambda m: str(values[m[1]]), word) for word in self.arguments]
-        with _as_a_program(self.path, arguments), _in_a_copy_of(self.folder):
+        with _in_a_copy_of(self.folder), self._as_a_program(arguments):
             try:
-                runpy.run_path(str(self.path), run_name="__main__")
+                self._start(run_name="__main__")
             except SystemExit as end:
                 if end.code:
                     raise
 
-
-@contextlib.contextmanager
-def _as_a_program(script: Path, arguments: list[str]) -> Iterator[None]:
-    """The user's modules are forgotten afterwards, as they may hold a run's arguments or state."""
-    argv, path, modules = sys.argv, sys.path[:], set(sys.modules)
-    sys.argv = [str(script), *arguments]
-    sys.path.insert(0, str(script.parent))
-    try:
-        yield
-    finally:
-        sys.argv, sys.path[:] = argv, path
-        for name in sys.modules.keys() - modules:
-            file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
-            if file.endswith(".py") and Path(file).is_absolute() and reachable.is_users_file(file):
-                del sys.modules[name]
+    @contextlib.contextmanager
+    def _as_a_program(self, arguments: list[str]) -> Iterator[None]:
+        """Its own modules are forgotten afterwards, as they may hold a run's arguments or state."""
+        argv, path, modules = sys.argv, sys.path[:], set(sys.modules)
+        folders = tuple(f"{each}{os.sep}" for each in (self.home, self.folder, Path.cwd()))
+        sys.argv = ["", *arguments]  # runpy fills in the first
+        sys.path.insert(0, str(self.home))
+        try:
+            yield
+        finally:
+            sys.argv, sys.path[:] = argv, path
+            for name in sys.modules.keys() - modules:
+                file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
+                if file.startswith(folders) and reachable.is_users_file(file):
+                    del sys.modules[name]
+            importlib.invalidate_caches()  # in which "." is this run's folder
 
 
 @contextlib.contextmanager

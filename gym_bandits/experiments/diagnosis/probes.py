@@ -113,12 +113,14 @@ class Setting(NamedTuple):
     Attributes:
         d: The length of every observation, if the agent is built for one.
         bounds: The rewards that stand for −1 and 1.
+        numbered: Whether observations are `Discrete`, and not one-hot.
     """
 
     k: int
     d: int | None
     steps: int
     bounds: tuple[float, float] = (-1.0, 1.0)
+    numbered: bool = False
 
     @property
     def places(self) -> tuple[int, int]:
@@ -139,8 +141,14 @@ class Case(NamedTuple):
     arguments: dict[str, Any]
 
     def env(self, at: Setting) -> gym.Env[Any, Any]:
-        if isinstance(self.model, tuple):
-            return chains.Chain(self.model, **self.arguments)
+        is_chain = isinstance(self.model, tuple)
+        env = chains.Chain(self.model, **self.arguments) if is_chain else self._bandit(at)
+        if at.numbered:
+            space = gym.spaces.Discrete(gym.spaces.flatdim(env.observation_space))
+            env = gym.wrappers.TransformObservation(env, lambda obs: int(obs.argmax()), space)
+        return env
+
+    def _bandit(self, at: Setting) -> gym.Env[Any, Any]:
         # Each pull is an episode, so that no discount and no bootstrapping blur what is tested.
         spec = EnvSpec(
             "Probe-v0", ENTRY_POINT, max_episode_steps=at.steps, disable_env_checker=True

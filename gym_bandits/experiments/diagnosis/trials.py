@@ -54,9 +54,10 @@ class Bench:
     def __init__(self, learner: Any, setting: Setting, runs: int, seed: int) -> None:
         self.learner, self.runs, self.seed = learner, runs, seed
         errors = []
-        # Many bandit algorithms need rewards from 0 to 1.
-        for bounds in (setting.bounds, (0.0, 1.0)):
-            self.setting = setting._replace(bounds=bounds)
+        # Many bandit algorithms need rewards from 0 to 1, and tables need numbered states.
+        bounded, numbered = setting._replace(bounds=(0.0, 1.0)), setting._replace(numbered=True)
+        for tried in (setting, bounded, numbered):
+            self.setting = tried
             started = time.perf_counter()
             try:
                 with quiet():
