@@ -140,7 +140,11 @@ FAULTS = {
         "termination truncation",
         "done mask",
     ),
-    "ppo, bootstraps always": (Learner(ppo, goes_on=always), "truncation", "through a termination"),
+    "ppo, bootstraps always": (
+        Learner(ppo, goes_on=always),
+        "termination",
+        "through a termination",
+    ),
     "ppo, inverted mask": (Learner(ppo, goes_on=inverted), FUTURE, "inverted done mask"),
     "ppo, truncation ends": (Learner(ppo, goes_on=until_any_end), "truncation", "at a truncation"),
     "ppo, no discount": (Learner(ppo, gamma=0), f"{FUTURE} credit", "γ of 0,"),

@@ -144,7 +144,10 @@ class LearnerPlayer(Player):
 def _why_short(run: Run, asked: int) -> str:
     stopped = f"stopped after {run.pulls:,} of {run.steps:,} pulls"
     if run.touched:
-        return f"{stopped}, even when asked for {asked:,} steps. It must go on for that many"
+        return (
+            f"{stopped}, even when asked for {asked:,} steps. It must go on for `steps`, which a "
+            "command takes as {steps}"
+        )
     return (
         f"{stopped}. It must step the environment that it is given, or make it from the id that it "
         f"is given. {OTHER_PROCESSES}"

@@ -28,6 +28,7 @@ def scorecard_text(report: pd.DataFrame) -> str:
     sections = [_section(_verdict(report), required)]
     if len(traits):
         sections.append(_section("Traits, which a sound learner may lack", traits))
+    sections[0].notes.extend(report.attrs["notes"])
     if not report.attrs["negative_rewards"]:
         note = "It refuses negative rewards, so it was paid from 0 to 1 wherever possible."
         sections[0].notes.append(note)

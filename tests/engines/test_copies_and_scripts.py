@@ -16,6 +16,7 @@ from support import DRIFTING, GAUSSIAN, assert_same_numbers
 from bandit_agents import Agent
 from gym_bandits import BanditEnv, ContextualArms, Learner, compare, env_from_labels, sweep
 from gym_bandits.cli import main
+from gym_bandits.engines.learners import script
 from gym_bandits.experiments.watching import watch
 
 SMALL = {"runs": 2, "steps": 24, "workers": 1, "engine": "python"}
@@ -147,16 +148,28 @@ def test_one_environment_in_several_slots_is_refused(env, seeded):
         compare(env, [Learner(one_in_each_slot, seeded=seeded)], **SMALL)
 
 
-def test_sound_loops_that_reset_twice_hear_nothing():
+@pytest.mark.parametrize("first", [0, 1])
+def test_sound_loops_that_reset_twice_hear_nothing(first):
     def train(env, steps, seed):
         env.reset(seed=seed)
-        for episode in range(steps):
+        for episode in range(first, steps):
             env.reset(seed=seed + episode)
             while not any(env.step(0)[2:4]):
                 pass
 
     options = SMALL | {"env_kwargs": {"max_episode_steps": 5}}
     assert compare(GAUSSIAN, [Learner(train)], **options).notes == []
+
+
+def test_pulls_for_evaluation_count_and_are_noted():
+    def train(env, steps, seed):
+        trial = gym.make(env.spec.id).unwrapped
+        for t in range(steps):
+            (env if t < 20 else trial).step(int(t >= 20))
+
+    result = compare(GAUSSIAN, [Learner(train)], **SMALL)
+    assert result["train"].pulls[:2].tolist() == [20, 4] and "for evaluation" in result.notes[0]
+    assert compare(GAUSSIAN, [Learner(side_by_side)], **SMALL).notes == []
 
 
 def test_a_loop_that_never_resets_after_a_truncation_is_told_even_at_the_last_step():
@@ -171,7 +184,7 @@ def test_a_loop_that_never_resets_after_a_truncation_is_told_even_at_the_last_st
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("how", {"fork", "spawn"} & set(multiprocessing.get_all_start_methods()))
+@pytest.mark.parametrize("how", multiprocessing.get_all_start_methods()[:2])
 def test_copies_in_other_processes_are_refused(how):
     def train(env, steps, seed):
         env_id = env.spec.id
@@ -210,6 +223,7 @@ args = parser.parse_args()
 SCRIPT = """
 import json, sys
 import gymnasium as gym
+import its_settings
 from its_settings import args
 
 if __name__ == "__main__":
@@ -219,7 +233,8 @@ if __name__ == "__main__":
     first = json.load(open("conf/first.json"))
     for t in range(args.steps):
         env.step((first + t * args.stride) % env.action_space.n)
-    open("model.txt", "w").write("a toy")
+    for path in ("model.txt", __file__ + ".txt", its_settings.__file__ + ".txt"):
+        open(path, "w").write("a toy")
     sys.exit(0)
 """
 COMMAND = "'my code/train.py' --id {env} --steps={steps} --seed {seed}"
@@ -240,6 +255,12 @@ def test_a_script_plays_as_an_agent_does_and_leaves_all_as_it_was(env, project, 
     assert_same_numbers(*result.values())
     assert (sys.argv, sys.path, os.getcwd(), sorted(Path().rglob("*.txt"))) == before
     assert Path("model.txt").read_text() == "a week's work" and capsys.readouterr() == ("", "")
+
+
+def test_a_script_in_a_crowded_folder_still_finds_its_modules(project, monkeypatch):
+    monkeypatch.setattr(script, "_MOST_COPIED", 4)
+    with pytest.raises(ValueError, match=r"conf/first.json.*give others by full path"):
+        compare(DRIFTING, [COMMAND], **SMALL)
 
 
 def test_a_module_runs_as_a_script(project):

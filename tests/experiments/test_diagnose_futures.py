@@ -22,7 +22,7 @@ def test_a_fault_fails_and_is_named(name):
 
 
 @pytest.mark.parametrize("gamma", [0.6, 0.9, 0.99])
-@pytest.mark.parametrize("name", ["DELAY", "TERMINATION", "TRUNCATION", "CREDIT", "MYOPIA"])
+@pytest.mark.parametrize("name", ["DELAY", "TERMINATION", "LURE", "TRUNCATION", "CREDIT", "MYOPIA"])
 def test_the_best_first_move_is_that_of_value_iteration(name, gamma):
     states = getattr(chains, name)
     q = np.zeros((len(states), 2))

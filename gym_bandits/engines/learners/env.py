@@ -17,9 +17,14 @@ IDLE_RESETS = (
     "resets one environment several times in a row. If it has put it into several slots, it acts "
     "on stale observations: make a copy for each, with gym.make(env.spec.id)."
 )
-_SEVERAL_SLOTS = (
-    "one environment seems to fill several slots, as it is reset twice in a row {}. Each slot "
-    "would get the observations of another, so make a copy for each: gym.make(env.spec.id)"
+SEVERAL_SLOTS = (
+    "one environment seems to fill several slots, as it is reset twice in a row, as a vector would "
+    "do it. Each slot gets the observations of another, so make a copy for each: "
+    "gym.make(env.spec.id). If it fills only one, drop the first of those resets"
+)
+_LATE_COPY = (
+    "takes up another copy in mid-run, as for evaluation. Those pulls count too, and leave fewer "
+    "for training."
 )
 
 
@@ -28,6 +33,10 @@ class LearnerEnv(gym.Env[Any, Any]):
 
     It is no wrapper, so `unwrapped` leads to no unscored pulls. Its spaces and `np_random` are the
     learner's own, and no seed of the learner's reaches the problem or the noise.
+
+    Attributes:
+        seeded_as_slots: Whether its last seed came straight after a seed that is one less. A
+            sound loop that seeds each episode does that at most at the start.
     """
 
     def __init__(self, run: Run) -> None:
@@ -40,7 +49,7 @@ class LearnerEnv(gym.Env[Any, Any]):
         self.action_space.seed(seed)
         self.observation_space.seed(seed)
         super().reset(seed=seed)
-        self._in_episode = self._overran = False
+        self._in_episode = self._has_pulled = self._overran = self.seeded_as_slots = False
         self._idle_seeds: list[int | None] = []  # of the resets since the last pull
 
     def __getattr__(self, name: str) -> Any:
@@ -56,7 +65,7 @@ class LearnerEnv(gym.Env[Any, Any]):
             raise ValueError(f"all agents meet the same problem, so reset takes no {options=}")
         self._run.touch()
         seed = None if seed is None else int(seed)
-        self._refuse_several_slots(seed)
+        self._watch_for_slots(seed)
         self._idle_seeds.append(seed)
         super().reset(seed=seed)
         if self._in_episode:
@@ -64,14 +73,12 @@ class LearnerEnv(gym.Env[Any, Any]):
             self._in_episode = False
         return copy.deepcopy(self._problem.observation), dict(self._problem.info)
 
-    def _refuse_several_slots(self, seed: int | None) -> None:
+    def _watch_for_slots(self, seed: int | None) -> None:
         """Sound loops also reset twice in a row, but not in the ways that vectors do."""
-        if not self._idle_seeds:
-            return
-        if seed is not None and self._idle_seeds[-1] == seed - 1:
-            raise ValueError(_SEVERAL_SLOTS.format("with seeds that count up"))
-        if self._overran:
-            raise ValueError(_SEVERAL_SLOTS.format("after a step past the end of an episode"))
+        if seed is not None:
+            self.seeded_as_slots = self._idle_seeds[-1:] == [seed - 1]
+        if self._idle_seeds and self._overran:
+            raise ValueError(SEVERAL_SLOTS)
         if len(self._idle_seeds) > 1:
             self._run.remarks.add(IDLE_RESETS)
 
@@ -85,7 +92,9 @@ class LearnerEnv(gym.Env[Any, Any]):
         if problem.truncated and not problem.terminated:
             self._run.remarks.add(NO_RESET)
         reward = self._run.pull(problem, arm)
-        self._in_episode, self._idle_seeds = True, []
+        if not self._has_pulled and self._run.pulls > self._run.copies:
+            self._run.remarks.add(_LATE_COPY)
+        self._in_episode, self._has_pulled, self._idle_seeds = True, True, []
         return problem.observation, reward, problem.terminated, problem.truncated, problem.info
 
     def render(self) -> Any:

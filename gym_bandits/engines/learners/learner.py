@@ -9,7 +9,7 @@ from typing import Any
 
 from bandit_common import checks
 from bandit_common.global_state import seeded_globals
-from gym_bandits.engines.learners.env import LearnerEnv
+from gym_bandits.engines.learners.env import SEVERAL_SLOTS, LearnerEnv
 from gym_bandits.engines.learners.run import OTHER_PROCESSES, BudgetSpent, Run
 from gym_bandits.engines.learners.script import Script
 from gym_bandits.engines.user_code.records import code_digest, digest
@@ -57,10 +57,11 @@ class Learner:
     def run(self, run: Run, steps: int) -> None:
         """Train for `steps`, or until `run` has its pulls."""
         env, is_script = LearnerEnv(run), isinstance(self.train, Script)
-        unused = [env] if is_script else []  # so that its first copy is what an agent meets
+        made = [] if is_script else [env]
 
         def make(render_mode: str | None = None) -> LearnerEnv:
-            return unused.pop() if unused else LearnerEnv(run)
+            made.append(LearnerEnv(run) if made else env)  # a script's first is the run's own
+            return made[-1]
 
         try:
             with (
@@ -82,6 +83,8 @@ class Learner:
                 f"{self} raised {type(error).__name__} after {run.pulls:,} of {run.steps:,} pulls: "
                 f"{error}{advice}"
             ) from error
+        if any(each.seeded_as_slots for each in made):
+            raise ValueError(f"{self}: {SEVERAL_SLOTS}")
 
     def __repr__(self) -> str:
         train, given = self.train, self.parameters

@@ -3,13 +3,12 @@
 import contextlib
 import importlib
 import io
-import os
 import re
 import runpy
 import shlex
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -36,16 +35,12 @@ class Script:
             raise ValueError(f"a command needs {{env}} where it takes the id, as in {EXAMPLE}")
         words = shlex.split(command)
         words = words[1:] if _PYTHON.fullmatch(words[0]) else words
-        self.folder = self.home = Path.cwd()
-        if words[0] == "-m":
-            self._start = partial(runpy.run_module, words[1], alter_sys=True)
-            self.arguments = words[2:]
-        elif (path := Path(words[0]).expanduser().resolve()).is_file():
-            self._start, self.home = partial(runpy.run_path, str(path)), path.parent
-            self.arguments = words[1:]
-        else:
+        self.folder, self.module = Path.cwd(), words[1] if words[0] == "-m" else None
+        self.file = None if self.module else Path(words[0]).expanduser().resolve()
+        self.arguments = words[2 if self.module else 1 :]
+        if self.file and not self.file.is_file():
             raise FileNotFoundError(
-                f"there is no script {path}. A command begins with its file, as in {EXAMPLE}"
+                f"there is no script {self.file}. A command begins with its file, as in {EXAMPLE}"
             )
 
     def check(self, parameters: Mapping[str, Any]) -> None:
@@ -57,46 +52,60 @@ class Script:
     def __call__(self, env: Any, steps: int, seed: int, /, **parameters: Any) -> None:
         values = parameters | {"env": env.spec.id, "steps": steps, "seed": seed}
         arguments = [_FIELD.sub(lambda m: str(values[m[1]]), word) for word in self.arguments]
-        with _in_a_copy_of(self.folder), self._as_a_program(arguments):
-            try:
-                self._start(run_name="__main__")
-            except SystemExit as end:
-                if end.code:
-                    raise
+        home = self.file.parent if self.file else self.folder
+        # In a copy it finds its settings, and what it saves replaces none of the user's models.
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            copied = partial(_within, Path(scratch).resolve())
+            is_whole = _copy([self.folder, home, self.file or home], copied)
+            own = [copied(home) if is_whole else home, copied(Path(home.anchor)), self.folder]
+            with contextlib.chdir(copied(self.folder)), _as_a_program(arguments, own):
+                if self.file:
+                    runpy.run_path(str(copied(self.file)), run_name="__main__")
+                else:
+                    runpy.run_module(str(self.module), run_name="__main__", alter_sys=True)
 
-    @contextlib.contextmanager
-    def _as_a_program(self, arguments: list[str]) -> Iterator[None]:
-        """Its own modules are forgotten afterwards, as they may hold a run's arguments or state."""
-        argv, path, modules = sys.argv, sys.path[:], set(sys.modules)
-        folders = tuple(f"{each}{os.sep}" for each in (self.home, self.folder, Path.cwd()))
-        sys.argv = ["", *arguments]  # runpy fills in the first
-        sys.path.insert(0, str(self.home))
-        try:
-            yield
-        finally:
-            sys.argv, sys.path[:] = argv, path
-            for name in sys.modules.keys() - modules:
-                file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
-                if file.startswith(folders) and reachable.is_users_file(file):
-                    del sys.modules[name]
-            importlib.invalidate_caches()  # in which "." is this run's folder
+
+def _within(scratch: Path, path: Path) -> Path:
+    return scratch / path.relative_to(path.anchor)
+
+
+def _copy(roots: list[Path], copied: Callable[[Path], Path]) -> bool:
+    """Copy the nearest small files, level by level. Return whether no code was left behind."""
+    pending, is_whole = list(dict.fromkeys(roots)), True
+    for path in islice(pending, _MOST_COPIED):  # which grows meanwhile
+        with contextlib.suppress(OSError):  # the script could not have read it either
+            if path.is_dir():
+                copied(path).mkdir(parents=True, exist_ok=True)
+                is_skipped = path not in roots and path.name.startswith((".", "__pycache__"))
+                pending += [] if is_skipped else sorted(set(path.iterdir()) - set(roots))
+            elif path.is_file() and path.stat().st_size <= _LARGEST_COPIED:
+                shutil.copyfile(path, copied(path))
+            else:
+                is_whole &= path.suffix not in (".py", ".so", ".pyd")
+    return is_whole and len(pending) <= _MOST_COPIED
 
 
 @contextlib.contextmanager
-def _in_a_copy_of(folder: Path) -> Iterator[None]:
-    """A script then finds its settings, and what it saves replaces none of the user's models."""
-    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        pending = sorted(folder.iterdir())
-        for path in islice(pending, _MOST_COPIED):  # which grows meanwhile, level by level
-            copy = scratch / path.relative_to(folder)
-            with contextlib.suppress(OSError):  # the script could not have read it either
-                if path.is_dir():
-                    copy.mkdir()
-                    pending += [] if path.name[0] == "." else sorted(path.iterdir())
-                elif path.is_file() and path.stat().st_size <= _LARGEST_COPIED:
-                    shutil.copyfile(path, copy)
-        with contextlib.chdir(scratch):
-            yield
+def _as_a_program(arguments: list[str], own: list[Path]) -> Iterator[None]:
+    """It imports from the first of its `own` folders.
+
+    Modules in any of them are forgotten afterwards, as they may hold a run's arguments or state.
+    """
+    argv, path, modules = sys.argv, sys.path[:], set(sys.modules)
+    sys.argv = ["", *arguments]  # runpy fills in the first
+    sys.path.insert(0, str(own[0]))
+    try:
+        yield
+    except SystemExit as end:
+        if end.code:
+            raise
+    finally:
+        sys.argv, sys.path[:] = argv, path
+        for name in sys.modules.keys() - modules:
+            file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
+            if any(map(Path(file).is_relative_to, own)) and reachable.is_users_file(file):
+                del sys.modules[name]
+        importlib.invalidate_caches()  # in which "." is this run's folder
 
 
 @contextlib.contextmanager

@@ -27,6 +27,7 @@ _SPEC = re.compile(
 )
 _FILE_MODULE = "__agent_file__"
 _BUILDERS = ("make", "build")
+_AS_A_COMMAND = f". A training script needs its command, as in {EXAMPLE}"
 
 
 def load_agent(spec: str) -> Loaded | None:
@@ -64,7 +65,9 @@ def _load(match: re.Match[str], what: str, bases: tuple[type, ...]) -> Loaded:
             _run_file(Path(source)) if match["file"] else vars(importlib.import_module(source))
         )
     except (Exception, SystemExit) as error:
-        raise ValueError(f"cannot load {source}: {type(error).__name__}: {error}") from error
+        advice = _AS_A_COMMAND * (isinstance(error, SystemExit) and Agent in bases)
+        cause = f"{type(error).__name__}: {error}{advice}"
+        raise ValueError(f"cannot load {source}: {cause}") from error
     name = match["name"] or _only_subclass(source, members, bases)
     usable = [k for k, value in members.items() if callable(value) or isinstance(value, Learner)]
     offered = [key for key in usable if key[0] != "_"]
@@ -91,6 +94,6 @@ def _only_subclass(source: str, members: dict[str, Any], bases: tuple[type, ...]
         wanted, found = " or ".join(base.__name__ for base in bases), ", ".join(names) or "none"
         raise ValueError(
             f"{source} must define one {wanted} subclass, not {found}; or write {source}:Class"
-            f"{f'. A training script needs its command, as in {EXAMPLE}' * (Agent in bases)}"
+            f"{_AS_A_COMMAND * (Agent in bases)}"
         )
     return names[0]

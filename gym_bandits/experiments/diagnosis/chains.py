@@ -1,7 +1,7 @@
 """The problems with a future: two actions, and a table of what each does in each state.
 
-An episode's last observation is also the next one's first. So a learner that wrongly looks past
-the end meets the same values, whichever of the two it has stored.
+An episode's last observation is also the next one's first, except in `LURE`. So a learner that
+wrongly looks past the end meets the same values, whichever of the two it has stored.
 """
 
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ class Move(NamedTuple):
     reward: float
     then: int  # a state, or an end
     is_best: bool = False
+    last_looks: int = 0  # the observation, if it ends the episode
 
 
 class State(NamedTuple):
@@ -30,6 +31,12 @@ DELAY = (
     State(1, (Move(1, TERMINATES, is_best=True), Move(0, TERMINATES))),
 )
 TERMINATION = (State(0, (Move(0.5, 0, is_best=True), Move(1, TERMINATES))),)
+# The worse end looks like the richer state. Long returns outweigh a young critic, and so may pass
+# the problem above with no done mask; here there is no return to outweigh it.
+LURE = (
+    State(0, (Move(1, 1, is_best=True), Move(0.5, 1))),
+    State(1, (Move(0.2, TERMINATES, is_best=True, last_looks=1), Move(0, TERMINATES))),
+)
 # Both end the episode. If only the better one did, SB3's sound PPO and A2C would fail.
 TRUNCATION = (State(0, (Move(0.9, TRUNCATES, is_best=True), Move(1, TERMINATES))),)
 # The two later states look alike, so no critic can tell the first action what it earned.
@@ -59,9 +66,9 @@ class Chain(gym.Env[Any, Any]):
         return self._looks[0].copy(), {}
 
     def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        reward, then, is_best = self._state.moves[action != self._first]
+        reward, then, is_best, last_looks = self._state.moves[action != self._first]
         self._state, self._age = self._states[max(0, then)], self._age + 1
         terminated = then == TERMINATES
         truncated = then == TRUNCATES or (self._age == TIME_LIMIT and not terminated)
-        observation = self._looks[self._state.looks].copy()
+        observation = self._looks[last_looks if then < 0 else self._state.looks].copy()
         return observation, float(reward), terminated, truncated, {"regret": float(not is_best)}

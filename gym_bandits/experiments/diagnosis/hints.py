@@ -7,8 +7,6 @@ from gym_bandits.experiments.diagnosis.probes import MYOPIA, PROBES, RELATIVE, P
 from gym_bandits.experiments.diagnosis.trials import Finding
 
 _ONE_STEP = {
-    "learns": "It does not settle on an action that always pays more. Check that updates reach "
-    "the policy, and that no reward is stored one step off. A very slow learner needs more steps.",
     "observations": "It seems to ignore its observations, to store an action with the next "
     "observation, or to store a reward one step off.",
     "noise": "It seems to keep too little of the past, and to chase the last few rewards. Lower "
@@ -26,6 +24,15 @@ _WRONG_SIGN = (
     "It avoids the best action, so a sign is probably wrong, in the reward or the loss; or else "
     "a reward is stored one step off."
 )
+_UNDECIDED = (
+    "It stays near chance. Check that updates reach the policy, that no reward is stored one step "
+    "off, and that returns are not normalised within an episode, which here has one pull. A very "
+    "slow learner needs more steps."
+)
+_STUCK = (
+    "It settles on an action that pays less. Check that updates reach the policy, that the critic "
+    "does not diverge by a wrong sign, and that no reward is stored one step off."
+)
 _WRONG_STEP = (
     "An action does not get its own reward. Look for a reward that is stored one step off, for an "
     "action stored with the next observation, or for returns that run past a missing done mask."
@@ -39,13 +46,12 @@ _UPSIDE_DOWN = (
     "bootstrapped value."
 )
 _PAST_THE_END = (
-    "It prefers to end an episode that would pay more if it went on. Look for a missing done mask, "
-    "so that it bootstraps through a termination; or else for a frozen target network, or a "
-    "discount γ of 0.5 or less."
+    "It misjudges the end of an episode. Look for a missing done mask, so that it bootstraps "
+    "through a termination; or else for a frozen target network, or a discount γ of 0.5 or less."
 )
 _WRONG_FUTURE = (
-    "It misjudges the state that it would reach. Look for min in place of max in the target, a "
-    "reward that is stored one step off, or too little exploration."
+    "It misjudges the state that it would reach. Look for min in place of max in the target, an "
+    "observation or a reward that is one step off, or too little exploration."
 )
 _CUT_SHORT = (
     "It gives a truncation no more future than a termination. Either it does not bootstrap at a "
@@ -90,7 +96,7 @@ def _why_it_does_not_learn(found: Finding) -> str:
             f"It never takes action {' or '.join(map(str, sorted(found.untaken)))}. Check the size "
             "of its output and the range of its random actions."
         )
-    return _ONE_STEP["learns"]
+    return _STUCK if found.score < -0.1 else _UNDECIDED  # -0.25 is the worst, with five actions
 
 
 def _why_the_future_fails(

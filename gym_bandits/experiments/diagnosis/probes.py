@@ -7,7 +7,6 @@
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, NamedTuple, SupportsFloat
 
 import gymnasium as gym
@@ -234,21 +233,28 @@ def _change(at: Setting) -> list[Case]:
     return cases
 
 
-def _chain(states: tuple[chains.State, ...], at: Setting) -> list[Case]:
-    return [Case("", states, {"first": action}) for action in range(2)]
+def _chains(**problems: tuple[chains.State, ...]) -> Callable[[Setting], list[Case]]:
+    cases = [
+        Case(f"the {name} problem", states, {"first": action})
+        for name, states in problems.items()
+        for action in range(2)
+    ]
+    return lambda at: cases
 
 
 PROBES = {
     "learns": Probe(_learns, required=True, thorough=True),
     "observations": Probe(_observations, required=True),
-    "delay": Probe(partial(_chain, chains.DELAY), required=True, has_future=True),
-    "termination": Probe(partial(_chain, chains.TERMINATION), required=True, has_future=True),
-    "truncation": Probe(partial(_chain, chains.TRUNCATION), has_future=True),
-    "credit": Probe(partial(_chain, chains.CREDIT), has_future=True),
+    "delay": Probe(_chains(only=chains.DELAY), required=True, has_future=True),
+    "termination": Probe(
+        _chains(first=chains.TERMINATION, second=chains.LURE), required=True, has_future=True
+    ),
+    "truncation": Probe(_chains(only=chains.TRUNCATION), has_future=True),
+    "credit": Probe(_chains(only=chains.CREDIT), has_future=True),
     "noise": Probe(_noise, repeats=3),
     "offset": Probe(_offset, repeats=2),
     "scale": Probe(_scale),
     "exploration": Probe(_exploration),
     "change": Probe(_change),
 }
-MYOPIA = Probe(partial(_chain, chains.MYOPIA))  # only to choose between hints
+MYOPIA = Probe(_chains(only=chains.MYOPIA))  # only to choose between hints

@@ -93,6 +93,8 @@ def diagnose(
     report.attrs = {"learner": label_of(learner), "pass_mark": PASS_MARK}
     report.attrs |= {"steps": setting.steps, "runs": runs, "seed": int(seed)}
     report.attrs["negative_rewards"] = bench.setting.bounds[0] < 0
+    remarks = {f"It {remark}" for found in findings.values() for remark in found.remarks}
+    report.attrs["notes"] = sorted(remarks - set(report["hint"]))
     return report
 
 

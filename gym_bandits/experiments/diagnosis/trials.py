@@ -35,7 +35,7 @@ class Finding(NamedTuple):
     untaken: frozenset[int] = frozenset()  # actions
     remarks: frozenset[str] = frozenset()
     error: str | None = None
-    failed: tuple[str, ...] = ()  # conditions, unless it failed all
+    failed: tuple[str, ...] = ()  # conditions, unless it failed most
 
     @property
     def passed(self) -> bool:
@@ -170,5 +170,5 @@ def _overall(by_condition: Mapping[str, Finding], conditions: int) -> Finding:
         untaken=frozenset.intersection(*(each.untaken for each in found)),
         remarks=frozenset.union(*(each.remarks for each in found)),
         error=next((each.error for each in found if each.error), None),
-        failed=failed if len(failed) < conditions else (),
+        failed=failed if len(failed) <= conditions / 2 else (),
     )
