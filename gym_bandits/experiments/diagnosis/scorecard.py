@@ -21,6 +21,7 @@ MAX_ARMS = 20  # of a built agent
 _ARMS, _STEPS_FOR_EACH_ARM = 5, 400
 _FEWEST_STEPS = 100
 _LENGTHS = (1, 4, 16)  # times the first
+_NEARLY = PASS_MARK / 2
 
 
 def diagnose(
@@ -89,6 +90,9 @@ def diagnose(
             }
             for name in names
         }
+    for row in rows.values():
+        if _NEARLY <= row["score"] < PASS_MARK and row["pulls"] < lengths[-1]:
+            row["hint"] += " It may only be slow: name this probe to give it longer runs."
     report = pd.DataFrame.from_dict(rows, orient="index").rename_axis("probe")
     report.attrs = {"learner": label_of(learner), "pass_mark": PASS_MARK}
     report.attrs |= {"steps": setting.steps, "runs": runs, "seed": int(seed)}
