@@ -23,8 +23,8 @@ SEVERAL_SLOTS = (
     "gym.make(env.spec.id). If it fills only one, drop the first of those resets"
 )
 _LATE_COPY = (
-    "takes up another copy in mid-run, as for evaluation. Those pulls count too, and leave fewer "
-    "for training."
+    "takes up another copy in mid-run. If that is for evaluation, its pulls count too, and leave "
+    "fewer for training."
 )
 
 

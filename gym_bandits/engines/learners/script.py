@@ -22,7 +22,7 @@ EXAMPLE = '"ppo.py --env-id {env} --total-timesteps {steps} --seed {seed}"'
 
 _FIELD = re.compile(r"(?<!\$)\{([A-Za-z_]\w*)\}")  # neither JSON nor Hydra's ${name}
 _PYTHON = re.compile(r"python[\d.]*")
-_MOST_COPIED, _LARGEST_COPIED = 500, 1_000_000  # files and folders; bytes
+_MOST_COPIED, _LARGEST_COPIED = 500, 200_000  # files and folders; bytes
 _LINES_SHOWN = 20
 
 
@@ -78,7 +78,7 @@ def _copy(roots: list[Path], copied: Callable[[Path], Path]) -> bool:
                 copied(path).mkdir(parents=True, exist_ok=True)
                 is_skipped = path not in roots and path.name.startswith((".", "__pycache__"))
                 pending += [] if is_skipped else sorted(set(path.iterdir()) - set(roots))
-            elif path.is_file() and path.stat().st_size <= _LARGEST_COPIED:
+            elif path in roots or (path.is_file() and path.stat().st_size <= _LARGEST_COPIED):
                 shutil.copyfile(path, copied(path))
             else:
                 is_whole &= path.suffix not in (".py", ".so", ".pyd")

@@ -56,10 +56,9 @@ def all_cores() -> int:
 def progress_bar(total: int, done: int, shown: bool, unit: str = "pulls") -> "tqdm[Any]":
     """A bar is for a person, at a terminal or in a notebook, and would litter a pipe."""
     shown = shown and (sys.stderr.isatty() or "ipykernel" in sys.modules)
-    scaled = total >= 1_000
-    return tqdm(
-        total=total, initial=done, unit=f" {unit}", unit_scale=scaled, disable=not shown, miniters=0
-    )
+    # With few and long units, most updates add nothing, and a smoothed rate would be far off.
+    style: dict[str, Any] = {"unit_scale": True} if total >= 1_000 else {"smoothing": 0}
+    return tqdm(total=total, initial=done, unit=f" {unit}", disable=not shown, miniters=0, **style)
 
 
 def in_this_thread(tasks: Iterable[Task], bar: "tqdm[Any]") -> None:
