@@ -5,7 +5,7 @@ import pytest
 from planted_futures import FAULTS, PROBES, dqn, misjudged, ppo
 
 from gym_bandits import Learner, diagnose
-from gym_bandits.experiments.diagnosis import chains
+from gym_bandits.experiments.diagnosis import chains, probes
 
 SHORT = {"steps": 1_500, "runs": 1, "seed": 3}
 
@@ -41,3 +41,13 @@ def test_a_learner_that_never_resets_after_a_truncation_is_told():
 
     report = diagnose(Learner(waits_for_the_end), probes="truncation", **SHORT)
     assert "steps on after a truncation, without a reset" in report.loc["truncation", "hint"]
+
+
+def test_in_the_last_problem_of_observations_no_steady_policy_earns_more():
+    at = probes.Setting(k=5, d=None, steps=100)
+    case = probes.PROBES["observations"].cases(at)[-1]
+    env, rewards = case.env(at), []
+    for is_best in (False, False, True, True, True, False, False):
+        best = case.arguments["table"][env.reset()[0].argmax()].argmax()
+        rewards.append(env.step(best if is_best else 0)[1])
+    assert rewards == pytest.approx([-0.2, -0.2, 0.6, -0.2, -0.2, -1, -0.2])
