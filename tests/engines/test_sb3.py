@@ -27,7 +27,7 @@ from bandit_agents import SB3Agent, check_agent, duelling
 from bandit_common.global_state import seeded_globals
 from gym_bandits import SB3Learner, compare, play, sb3_preset
 from gym_bandits.engines.gym_problem import GymProblem
-from gym_bandits.engines.learners.env import LearnerEnv
+from gym_bandits.engines.learners.run import Run
 
 SEGMENTS, LINEAR = "Bandit10Segments-v0", "Bandit10Linear-v0"
 SMALL_LSTM = {"policy_kwargs": {"lstm_hidden_size": 4, "net_arch": []}}
@@ -35,7 +35,7 @@ SMALL_LSTM = {"policy_kwargs": {"lstm_hidden_size": 4, "net_arch": []}}
 
 def actions_of(learner, steps=30, seed=0):
     actions, problem = [], GymProblem(gym.make(GAUSSIAN), seed)
-    learner.run(LearnerEnv(problem, steps, seed, lambda arm, *_: actions.append(arm)), seed)
+    learner.run(Run(problem, steps, seed, lambda arm, *_: actions.append(arm)), steps)
     return actions
 
 
@@ -241,7 +241,7 @@ def test_a_learner_that_stops_early_is_an_error():
             return super().learn(5, **kwargs)
 
     with pytest.raises(ValueError, match=r"Lazy\(.*\) stopped after 5 of 30 pulls"):
-        actions_of(SB3Learner(Lazy))
+        compare(GAUSSIAN, [SB3Learner(Lazy)], runs=2, steps=30, workers=1)
 
 
 def test_arguments_are_neither_changed_nor_shared():

@@ -38,6 +38,7 @@ def arms():
 
 def scorecard():
     report = pd.DataFrame({"score": [1, 0.2], "passed": [True, False]}, ["learns", "observations"])
+    report["required"] = True
     report.attrs = {"pass_mark": 0.6, "learner": "a_folder/of_agents/with_a_long_name.py:Mine"}
     return report
 

@@ -80,7 +80,7 @@ def diagnose(
         }
         findings |= bench.examine_all(rest, workers, bar)
         examine = cache(partial(bench.examine, lengths=lengths))
-        rows = {
+        rows: dict[str, dict[str, Any]] = {
             name: {
                 "score": max(0.0, findings[name].score),
                 "passed": findings[name].passed,
