@@ -115,8 +115,9 @@ class Environment:
     def started(self, seeds: Seeds, reused: Env | None = None) -> Iterator[GymProblem]:
         """Start one run. Only a plain environment can be `reused`: others may keep state."""
         with seeded_globals(int(seeds[NOISE, 1])), ExitStack() as ending:
-            problem, numbers = self._start(seeds, ending, reused or self.new()), itertools.count(1)
-            problem.another = lambda: self._another(seeds, ending, problem, next(numbers))
+            env, numbers = reused or self.new(), itertools.count(1)
+            problem = self._start(seeds, ending, env)
+            problem.another = lambda: self._another(seeds, ending, env, next(numbers))
             problem.anew = partial(self.started, seeds)
             yield problem
 
@@ -134,15 +135,13 @@ class Environment:
         seed = int(seeds[NOISE, 0] >> np.uint64(33))
         return (WatchedProblem if self.wrappers else GymProblem)(env, seed)
 
-    def _another(
-        self, seeds: Seeds, ending: ExitStack, first: GymProblem, number: int
-    ) -> GymProblem:
+    def _another(self, seeds: Seeds, ending: ExitStack, first: Env, number: int) -> GymProblem:
         """It starts as the first did, so as to draw the same problem, and then has its own luck."""
         with seeded_globals(int(seeds[NOISE, 1])):
             env = self.new()
-            if env.unwrapped is first.env.unwrapped:
+            if env.unwrapped is first.unwrapped:
                 raise ValueError(f"the function that makes {self.name} must return a new one")
-            problem = self._start(seeds, ending, env, first.env)
+            problem = self._start(seeds, ending, env, first)
         if not self.plain:
             ending.enter_context(reseeded(env, np.append(seeds[NOISE], np.uint64(number))))
         return problem

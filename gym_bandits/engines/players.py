@@ -119,7 +119,7 @@ class LearnerPlayer(Player):
             count_pull(progress)
             tracker.record(kind, action, reward, gap)
 
-        seed, steps, most = int(rng.integers(2**31)), tracker.steps, 0
+        seed, steps, pulls_before = int(rng.integers(2**31)), tracker.steps, 0
         asked = math.ceil(steps * self.steps_per_pull)
         for attempt in range(1, _ATTEMPTS + 1):
             fresh = nullcontext(problem) if attempt == 1 else problem.anew()
@@ -134,8 +134,8 @@ class LearnerPlayer(Player):
                 if attempt == _ATTEMPTS or not run.touched:
                     raise ValueError(f"{self.template} {_why_short(run, asked)}")
             growth = _MARGIN * steps / max(1, run.pulls)
-            growth = growth if run.pulls > most else max(growth, 2)  # its batches are large
-            asked, most = math.ceil(asked * min(growth, _MOST_GROWTH)), run.pulls
+            growth = growth if run.pulls > pulls_before else max(growth, 2)  # large batches
+            asked, pulls_before = math.ceil(asked * min(growth, _MOST_GROWTH)), run.pulls
         self.latest_steps_per_pull = asked / steps
         problem.rewards_changed = played.rewards_changed
         problem.remarks = run.remarks | ({_STOPS_SHORT} if asked > steps else set())

@@ -68,8 +68,7 @@ def plot_scorecard(report: pd.DataFrame, ax: Axes | None = None) -> Figure:
     tidy(ax, "score: 0 is chance, 1 is perfect, and the dashed line is the pass mark", "")
     ax.set(xlim=(0, 1), ylim=(len(report) - 0.5, -0.5))
     ax.set_title(_verdict(report, width=32), loc="left", parse_math=False)
-    figure = ax.get_figure()
-    return figure if isinstance(figure, Figure) else figure.figure  # type: ignore[union-attr]
+    return ax.figure.figure  # the whole, if the axes are in a subfigure
 
 
 def render_scorecard(report: pd.DataFrame, file_format: str) -> bytes:

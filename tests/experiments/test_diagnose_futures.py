@@ -16,6 +16,16 @@ def test_sound_learners_pass(sound, lacks):
     assert list(report.index[~report["passed"]]) == lacks
 
 
+@pytest.mark.parametrize(
+    ("faulty", "its_twin_lacks"),
+    [(Learner(dqn, detached=False), ["credit"]), (Learner(ppo, entropy=-0.01), [])],
+    ids=["no detach", "entropy's sign"],
+)
+def test_two_faults_show_on_no_probe_with_a_future(faulty, its_twin_lacks):
+    report = diagnose(faulty, probes=PROBES, workers=1, **SHORT)
+    assert list(report.index[~report["passed"]]) == its_twin_lacks
+
+
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_fails_and_is_named(name):
     assert misjudged(name, **SHORT) == []

@@ -49,7 +49,7 @@ class LearnerEnv(gym.Env[Any, Any]):
         self.action_space.seed(seed)
         self.observation_space.seed(seed)
         super().reset(seed=seed)
-        self._in_episode = self._has_pulled = self._overran = self.seeded_as_slots = False
+        self._has_pulled = self._overran = self.seeded_as_slots = False
         self._idle_seeds: list[int | None] = []  # of the resets since the last pull
 
     def __getattr__(self, name: str) -> Any:
@@ -66,11 +66,10 @@ class LearnerEnv(gym.Env[Any, Any]):
         self._run.touch()
         seed = None if seed is None else int(seed)
         self._watch_for_slots(seed)
-        self._idle_seeds.append(seed)
         super().reset(seed=seed)
-        if self._in_episode:
+        if self._has_pulled and not self._idle_seeds:  # an episode is under way
             self._run.call(self._problem.new_episode)
-            self._in_episode = False
+        self._idle_seeds.append(seed)
         return copy.deepcopy(self._problem.observation), dict(self._problem.info)
 
     def _watch_for_slots(self, seed: int | None) -> None:
@@ -94,7 +93,7 @@ class LearnerEnv(gym.Env[Any, Any]):
         reward = self._run.pull(problem, arm)
         if not self._has_pulled and self._run.pulls > self._run.copies:
             self._run.remarks.add(_LATE_COPY)
-        self._in_episode, self._has_pulled, self._idle_seeds = True, True, []
+        self._has_pulled, self._idle_seeds = True, []
         return problem.observation, reward, problem.terminated, problem.truncated, problem.info
 
     def render(self) -> Any:
