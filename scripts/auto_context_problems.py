@@ -10,6 +10,7 @@ import gym_bandits
 
 COLUMNS = ("gaussian", "correlated", "skewed", "sparse", "segments")
 LINKS = ("linear", "clicks", "labels")
+STRAIGHT, WAVES, FOLDS, PAIRS = range(4)
 
 
 class WithContexts(gym_bandits.ContextualArms):
@@ -49,6 +50,9 @@ class WithContexts(gym_bandits.ContextualArms):
                 self.hidden[row, j] = z
                 is_missing = is_outlier and self.stretch == 1
                 self.shown[row, j] = -999.0 if is_missing else self.zeros[j] + self.units[j] * z
+            if self.shape == PAIRS:  # the first half of each arm's row is the same user
+                self.hidden[row, : self.d // 2] = self.hidden[0, : self.d // 2]
+                self.shown[row, : self.d // 2] = self.shown[0, : self.d // 2]
 
     def draw_context(self, rng: np.random.Generator) -> Any:
         self.fill(rng)
@@ -57,9 +61,13 @@ class WithContexts(gym_bandits.ContextualArms):
     def set_means(self, x: Any) -> None:
         for arm in range(self.k):
             weights, hidden = self.weights[arm // self.rows], self.hidden[arm % self.rows]
-            score = self.base + weights[self.d]
+            line = 0.0
             for j in range(self.d):
-                score += weights[j] * hidden[j]
+                partner = hidden[(j + self.d // 2) % self.d] if self.shape == PAIRS else 1.0
+                line += weights[j] * hidden[j] * partner
+            if self.shape == WAVES:
+                line = self.signal * math.sin(2 * line / self.signal + arm // self.rows)
+            score = self.base + weights[self.d] + (abs(line) if self.shape == FOLDS else line)
             self.means[arm] = 0.5 + 0.5 * math.tanh(score / 2) if self.link == 1 else score
         if self.link == 2:
             label = self.means.argmax()
@@ -109,7 +117,7 @@ def with_contexts(dice: Dice) -> Drawn:
         "noises": scale * dice.between(1.5, 5) ** (rng.random(k) * dice.chance(0.25)),
         "units": 10 ** rng.uniform(-2, 3, d) if is_raw else np.full(d, unit),
         "outliers": dice.between(0.001, 0.03) if has_outliers else 0.0,
-        "stretch": dice.one_of(1.0, 1.0, 30.0),  # with 1, an outlier is shown as −999
+        "stretch": dice.one_of(1.0, 1.0, 30.0, 300.0),  # with 1, an outlier is shown as −999
     }
     recipe["zeros"] = recipe["units"] * rng.normal(0, 5, d) * is_raw
     kind, pace = f"contexts, {LINKS[link]}", (0.0, 0.0)
@@ -120,7 +128,10 @@ def with_contexts(dice: Dice) -> Drawn:
         if "drift_std" in told:
             told["drift_std"] /= unit
     recipe["drift"], recipe["switch_rate"] = pace
+    recipe["signal"], recipe["shape"] = signal, STRAIGHT
+    kind = "arms with features" if has_rows else kind
+    if not any(pace) and d <= 12 and dice.chance(0.5):  # more features would hide any shape
+        recipe["shape"] = PAIRS if has_rows and d > 1 else dice.one_of(WAVES, FOLDS, PAIRS)
+        kind = "users and items" if has_rows and d > 1 else "contexts, not linear"
     arms = {"k": k, "d": d, "recipe": recipe, "told": told}
-    if has_rows:
-        return "arms with features", WithFeatures, arms, steps
-    return kind, WithContexts, arms, steps
+    return kind, WithFeatures if has_rows else WithContexts, arms, steps

@@ -14,6 +14,7 @@ import gym_bandits
 
 Row = dict[str, Any]
 PULLS = 1_500_000  # steps × arms × runs, for one agent on one problem
+STEPS_IN_PYTHON = 8_000  # steps × runs with contexts, where `auto` does not compile
 
 
 class Problem(NamedTuple):
@@ -61,12 +62,13 @@ def size(drawn: Problem) -> int:
 
 
 def usual_runs(drawn: Problem) -> int:
-    work = drawn.steps * (size(drawn) + 4) * (1 + drawn.arms.get("d", 0) ** 2 / 20)
-    return min(1_000, max(6 if "d" in drawn.arms else 20, round(PULLS / work)))
+    if "d" in drawn.arms:
+        return max(3, round(STEPS_IN_PYTHON / drawn.steps))
+    return min(1_000, max(20, round(PULLS / drawn.steps / (size(drawn) + 4))))
 
 
 def regrets(drawn: Problem, agents: list[str], runs: int, seed: int, **options: Any) -> list[Any]:
-    options = {"steps": drawn.steps, "engine": "compiled", "workers": 1} | drawn.timing | options
+    options = {"steps": drawn.steps, "workers": 1} | drawn.timing | options
     result = gym_bandits.compare(
         drawn.env, agents, env_kwargs=drawn.arms, runs=runs, seed=seed, **options
     )
@@ -144,7 +146,7 @@ def main() -> None:
     parser.add_argument("--pool", type=Path, nargs="+", help="only report on these saved files")
     parser.add_argument("--runs", type=int, help="of every problem, for a quick look")
     parser.add_argument("--steps", type=int, help="of every problem, for a quick look")
-    parser.add_argument("--engine", default="compiled")
+    parser.add_argument("--engine", default="auto")
     args = parser.parse_args()
     if args.pool:
         rows = [json.loads(line) for path in args.pool for line in path.read_text().splitlines()]

@@ -99,7 +99,7 @@ def test_every_public_name_exists_and_is_documented(package):
         assert getattr(package, name).__doc__ and name in manual, name
 
 
-@pytest.mark.parametrize("name", sorted(AGENTS.keys() - {"auto", "adaptive-linucb"}))
+@pytest.mark.parametrize("name", sorted(AGENTS.keys() - {"auto"}))
 def test_an_agent_has_few_classes_behind_it(name):
     assert bandit_agents.Agent.__bases__ == (object,) and len(AGENTS[name].__mro__[:-1]) <= 5
 

@@ -4,6 +4,7 @@ from bandit_agents.adversarial.exp3 import Exp3 as Exp3
 from bandit_agents.adversarial.tsallis_inf import TsallisINF as TsallisINF
 from bandit_agents.auto.adaptive_ucb import AdaptiveUCB as AdaptiveUCB
 from bandit_agents.auto.contexts.adaptive import AdaptiveLinUCB as AdaptiveLinUCB
+from bandit_agents.auto.contexts.blended import BlendedUCB as BlendedUCB
 from bandit_agents.auto.horizon_ucb import HorizonKLUCB as HorizonKLUCB
 from bandit_agents.auto.horizon_ucb import HorizonUCB as HorizonUCB
 from bandit_agents.auto.picking import auto as auto
@@ -20,6 +21,7 @@ from bandit_agents.changing.kalman import Kalman as Kalman
 from bandit_agents.changing.sliding_window import SlidingWindowKLUCB as SlidingWindowKLUCB
 from bandit_agents.changing.sliding_window import SlidingWindowUCB as SlidingWindowUCB
 from bandit_agents.conformance import check_agent as check_agent
+from bandit_agents.contextual.kernel import KernelUCB as KernelUCB
 from bandit_agents.contextual.linear import LinearEpsilonGreedy as LinearEpsilonGreedy
 from bandit_agents.contextual.linear import LinearThompson as LinearThompson
 from bandit_agents.contextual.linear import LinUCB as LinUCB

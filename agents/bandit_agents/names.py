@@ -40,6 +40,7 @@ FACTS = (
     "delay",
     "d",
     "arm_features",
+    "linear",
     "slate_size",
     "goal",
     "confidence_delta",
@@ -113,8 +114,8 @@ def make_agent(spec: str, k: int, seed: Seed = None, **facts: Any) -> Agent:
     `facts` describe the problem, and reach the agents that have a parameter of that name,
     unless the spec sets it: `horizon`, `rewards` ("gaussian", "bernoulli" or "bounded"),
     `noise_std`, `drift_std`, `switch_rate`, `feedback_every`, `prior_mean`, `prior_std`,
-    `start_std`, `changes`, `pooled_noise`, `delay`, `d`, `arm_features`, `slate_size`, `goal`,
-    `confidence_delta` and `tolerance`.
+    `start_std`, `changes`, `pooled_noise`, `delay`, `d`, `arm_features`, `linear`, `slate_size`,
+    `goal`, `confidence_delta` and `tolerance`.
     None means unknown; a parameter that cannot be None then keeps its default.
 
     >>> make_agent("thompson", k=3, rewards="bernoulli")

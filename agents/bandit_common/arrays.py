@@ -20,6 +20,16 @@ def all_of(n: int) -> Any:
     return (slice(n),)
 
 
+def _itself(term: Any) -> Any:
+    return term
+
+
+@compiled_as(_itself)
+def total(terms: Any) -> Any:
+    """Return what a round of a loop over `all_of` adds to a sum. The engines round it unalike."""
+    return terms.sum()
+
+
 def _equal_loop(first: Floats, second: Floats) -> bool:
     differences = 0  # counted, since a loop with one way out can be vectorised
     for i in range(len(first)):

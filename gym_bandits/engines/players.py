@@ -60,6 +60,7 @@ class AgentPlayer(Player):
         self, label: str, agent: object, by_name: bool = False, picked: bool = False
     ) -> None:
         super().__init__(label, agent, by_name, picked)
+        self.compilable &= not getattr(agent, "_needs_python", False)
         self.starts = Template(agent)
 
     def play(

@@ -1,5 +1,6 @@
 """`auto` with contexts: the problems on which it once lost, and what it must do in any."""
 
+import json
 import math
 import zipfile
 
@@ -118,7 +119,20 @@ def test_an_older_file_keeps_what_it_learned():
         agent = Agent.load(bundle.extract("adaptive-linucb.npz"))
     counts, totals = agent._older[:, -2, -2:].T
     assert counts == approx(agent.counts)
-    assert agent._origin + agent._unit * totals / counts == approx(agent.values)
+    assert agent._origin() + totals / counts == approx(agent.values)
     contexts = np.array([[math.cos(step), math.sin(3 * step)] for step in range(agent.t)])
-    z = (contexts - agent._centre) * agent._gain
+    z = (contexts - agent._units[0]) * agent._units[1]
     assert agent._older[:, :2, :2].sum(axis=0) == approx(z.T @ z)
+
+
+@pytest.mark.parametrize("name", ["linear", "clicks", "fading", "features", "wild", "new"])
+def test_a_file_of_release_0_3_predicts_as_it_did(name):
+    """Each has seen 1,000 rows, of which it kept about half. Only the prior is another."""
+    with zipfile.ZipFile(SAMPLES / "adaptive-linucb-v3.zip") as bundle:
+        agent, then = Agent.load(bundle.extract(f"{name}.npz")), json.loads(bundle.read(name))
+    for x, estimates in then:
+        assert agent.estimates(x) == approx(estimates, abs=0.03, rel=0.01)
+    if name in ("linear", "features"):
+        assert agent._older[:, -2, -2].sum() + agent._rows[:, -1].sum() == approx(1_000)
+    assert vars(agent).keys() - {"_edits"} <= vars(agent.clone()).keys() | {"_has_acted"}
+    agent.observe(agent.act(x), 1.0)

@@ -208,13 +208,12 @@ def test_adaptive_fit_is_what_a_fit_from_scratch_gives():
     contexts = luck.normal(size=(n, 3)) * [1, 100, 0] * np.linspace(0.5, 3, n)[:, None] + 7
     rewards = contexts[:, 0] + luck.normal(size=n)
     agent = feed(AdaptiveLinUCB(2, 3), contexts, rewards)
-    rows = np.column_stack([(contexts - agent._centre) * agent._gain, np.ones(n)])
-    y, noise = (rewards - agent._origin) / agent._unit, agent._noises[0]
-    precision = np.diag(1 / agent._spreads) + rows.T @ rows / noise
-    theta = np.linalg.solve(precision, agent._common / agent._spreads + rows.T @ y / noise)
-    expected = agent._origin + agent._unit * rows @ theta
+    centre, gain = agent._own_units[0]
+    rows, origin = np.column_stack([(contexts - centre) * gain, np.ones(n)]), rewards[0]
+    targets = rows.T @ (rewards - origin) + agent._ridges * [0, 0, 0, agent._level]
+    expected = origin + rows @ np.linalg.solve(np.diag(agent._ridges) + rows.T @ rows, targets)
     assert contexts @ agent.theta[0, :-1] + agent.theta[0, -1] == pytest.approx(expected)
-    assert noise * agent._unit**2 == pytest.approx(1, abs=4 * (2 / n) ** 0.5)
+    assert agent._noise * rewards.var() == pytest.approx(1, abs=4 * (2 / n) ** 0.5)
 
 
 def test_adaptive_choices_do_not_depend_on_units():

@@ -59,6 +59,7 @@ LOGISTIC = ["logistic-ucb", "logistic-thompson"]
 DUELS = ["random-duel", "rucb", "rmed", "double-thompson"]
 # Their files must open, but `auto` is free to play better.
 MAY_IMPROVE = ["adaptive-ucb", "tracking-ucb", "adaptive-linucb"]
+KERNELS = ["kernel-ucb", "blended-ucb"]
 SPECS = [*ANY_REWARDS, *UNIT_REWARDS, *BEST_ARM, *LINEAR, *LOGISTIC, *DUELS, *MAY_IMPROVE]
 EDITS = {
     "ucb1": {"c": 0.3},
@@ -192,6 +193,8 @@ def in_mid_run():
     yield "SquareCB", after(agents.SquareCB(4, 2, Slope(), seed=1)), []
     if not hasattr(Agent, "fit"):  # the rest came with version 3 of the format
         return
+    if hasattr(agents, "KernelUCB"):  # which came with version 5
+        yield from ((name, after(built(name)), []) for name in KERNELS)
     yield "Remembers", after(Remembers(4, seed=1)), []
     yield "linucb.fading", after(built("linucb:discount=0.9")), []
     yield "moss.fitted", after(built("moss").fit([0, 1, 1], [0.5, 0.2, 0.9])), []

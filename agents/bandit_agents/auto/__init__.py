@@ -7,4 +7,5 @@ AGENTS = {
     "adaptive-ucb": "adaptive_ucb:AdaptiveUCB",
     "tracking-ucb": "tracking_ucb:TrackingUCB",
     "adaptive-linucb": "contexts.adaptive:AdaptiveLinUCB",
+    "blended-ucb": "contexts.blended:BlendedUCB",
 }

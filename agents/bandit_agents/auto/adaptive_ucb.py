@@ -20,6 +20,13 @@ from bandit_agents.numerics.selection import Ints, random_below, top_arms
 from bandit_agents.stationary.student import is_owed_a_pull
 from bandit_common import checks
 
+# These were chosen on the problems of `scripts/auto_search.py`.
+_DOUBT, _STEPS_TO_DOUBT = 0.03, 100  # the most doubt, and the steps for each arm that give half
+_CHEAP_TRIALS = 8  # with more steps left for each arm, all are tried
+_RECORD, _OUTLIER = 0.55, 0.1  # the worth of an untried arm's chance to be either
+_UNSEEN_LEAD = 0.4  # in standard deviations, by which a record may pass the leaders' own spread
+_FIRST_PLACES = 4  # times √t, the rewards that each arm of a cascade is given a chance to earn
+
 
 class AdaptiveUCB(EmpiricalBayes):
     """Be optimistic while there is time to profit, and learn the noise and the prior on the way.
@@ -83,7 +90,7 @@ class AdaptiveUCB(EmpiricalBayes):
         Arms that look alike would otherwise settle the mean of a noisy one before its rewards do.
         """
         steps = self.steps_to_profit() if self.learns_prior else 0.0
-        return 0.03 * steps / (steps + 100 * self.k)
+        return _DOUBT * steps / (steps + _STEPS_TO_DOUBT * self.k)
 
     def outlook(self, worth: float, noise: float, pending: int) -> tuple[float, float]:
         """Return the rewards that a belief will be worth, and the steps for which it serves."""
@@ -103,8 +110,7 @@ class AdaptiveUCB(EmpiricalBayes):
         noise = self.noise(arm)
         mean, worth = self.posterior(arm, noise, self.doubt())
         n, steps = self.outlook(worth, noise, pending)
-        level = math.log(1 + steps / (max(n, 1.0) * (3 + self.tried / 8)))
-        budget = level * level / (level + 2)
+        budget = optimism(steps, n, self.tried)
         if self.is_bernoulli:
             return wilson_bound(mean, budget / n)
         if self.learns_noise and pulls > 0:
@@ -124,14 +130,12 @@ class AdaptiveUCB(EmpiricalBayes):
         step that is left. The index is the mean above which that no longer repays its trial.
         """
         steps = self.steps_to_profit() / (1 + pending)
-        if self.tried < 2 or steps > 8 * self.k:  # trying them all is cheap
+        if self.tried < 2 or steps > _CHEAP_TRIALS * self.k:
             return math.inf
-        if self.learns_noise and self.t - self.tried < math.sqrt(self.tried) - 2:
-            return -math.inf  # only a repeated pull can tell noise from a difference between arms
         signal = self.diversity / (self.diversity + self.common_noise)
-        record = 0.55 * signal * self.record_gain / (self.tried + 1)
+        record = _RECORD * signal * self.record_gain / (self.tried + 1)
         # While the arms look alike, one of the rest may stand out.
-        outlier = 0.1 * (1 - signal) * math.sqrt(self.common_noise) / (self.k - self.tried + 1)
+        outlier = _OUTLIER * (1 - signal) * math.sqrt(self.common_noise) / (self.k - self.tried + 1)
         return self.centre + steps * max(record, outlier)
 
     @shortcut_for("choose")
@@ -158,7 +162,7 @@ class AdaptiveUCB(EmpiricalBayes):
         for place in range(len(slate)):
             if self.counts[slate[place]] < self.counts[slate[least]]:
                 least = place
-        if self.counts[slate[least]] < 4 * math.sqrt(self.t):
+        if self.counts[slate[least]] < _FIRST_PLACES * math.sqrt(self.t):
             for place in range(least, 0, -1):
                 slate[place], slate[place - 1] = slate[place - 1], slate[place]
 
@@ -166,7 +170,7 @@ class AdaptiveUCB(EmpiricalBayes):
         super().refit()
         if self.learns_prior and 1 < self.tried < self.k:
             signal = self.diversity / (self.diversity + self.common_noise)
-            self.record_gain = self._lead() + 0.4 * math.sqrt(signal * self.common_noise)
+            self.record_gain = self._lead() + _UNSEEN_LEAD * math.sqrt(signal * self.common_noise)
 
     def _lead(self) -> float:
         """Return how far the best four posterior means lie above the fifth, on average."""
@@ -182,6 +186,16 @@ class AdaptiveUCB(EmpiricalBayes):
         for rank in range(last):
             lead += float(leaders[rank] - leaders[last]) / last
         return lead
+
+
+def optimism(steps: float, n: float, tried: int) -> float:
+    """Return z²/2 for a belief that is worth n rewards, with so many steps left to profit.
+
+    It grows as the logarithm, which the Lai–Robbins bound demands. Among more arms, each has less
+    hope to be the best.
+    """
+    level = math.log(1 + steps / (max(n, 1.0) * (3 + tried / 8)))
+    return level * level / (level + 2)
 
 
 def wilson_bound(p: float, radius: float) -> float:

@@ -10,7 +10,6 @@ from bandit_agents.core.logs import count_in_bulk
 from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats, Ints
-from bandit_agents.stationary.student import with_residual
 
 REWARDS = ("gaussian", "bernoulli", "bounded")  # bounded: anywhere in [0, 1]
 _TINY = 1e-300  # the least variance, so that a ratio of two is always defined
@@ -58,16 +57,14 @@ class EmpiricalBayes(IndexAgent):
         self.weights = np.zeros(self.k)
         self.averages = np.zeros(self.k)
         self.squares = np.zeros(self.k)  # of each arm's residuals
-        self.all_squares = self.large_square = 0.0
         self.tried = 0
         self.next_fit = 0
 
     def noise(self, arm: int) -> float:
-        """Return the variance of one of the arm's rewards."""
+        """Return the variance of one of the arm's rewards. The common one counts as two of them."""
         variance = self.common_noise
         if self.learns_noise:
-            n = int(self.counts[arm]) + 2
-            variance = float(self.squares[arm]) / n + min(self.large_square / n, 1.5 * variance)
+            variance = (float(self.squares[arm]) + 2 * variance) / (int(self.counts[arm]) + 2)
         return max(variance, 1e-18 * self.diversity, _TINY)
 
     def posterior(self, arm: int, noise: float, doubt: float = 0.0) -> tuple[float, float]:
@@ -87,20 +84,14 @@ class EmpiricalBayes(IndexAgent):
         return means
 
     def update(self, action: int, reward: float) -> None:
-        was_noiseless = self.all_squares == 0
         weight, surprise = float(self.weights[action]), reward - float(self.averages[action])
-        residual = surprise * math.sqrt(weight / (weight + 1))
-        square = residual * residual
-        self.squares[action] += square
-        self.all_squares, self.large_square = with_residual(
-            self.all_squares, self.large_square, square
-        )
+        self.squares[action] += surprise * surprise * (weight / (weight + 1))
         self.averages[action] += surprise / (weight + 1)
         self.weights[action] = weight + 1
         if self.counts[action] == 1:
             self.tried += 1
         # A fit takes many passes over the arms, and one more reward seldom moves it.
-        if self.t >= self.next_fit or (was_noiseless and self.all_squares > 0):
+        if self.t >= self.next_fit:
             self.next_fit = self.t + 1 + min(self.t // 16, 8 * self.k)
             self.refit()
 
@@ -115,12 +106,7 @@ class EmpiricalBayes(IndexAgent):
             origin = self.averages[arm] if weights[0] > 0 else paid[0]
             averages = np.append(0.0, np.cumsum(paid - origin) / (weights + 1))
             surprises = paid - origin - averages[:-1]
-            squares = (surprises * np.sqrt(weights / (weights + 1))) ** 2
-            if (total := float(squares.sum())) > 0:
-                self.squares[arm] += total
-                self.all_squares += total
-                shares = squares / self.all_squares
-                self.large_square += float((squares - self.large_square) @ shares)
+            self.squares[arm] += (surprises * surprises) @ (weights / (weights + 1))
             self.averages[arm], self.weights[arm] = origin + averages[-1], weights[-1] + 1
         self.tried = int(np.count_nonzero(self.counts))
         self.refit()
@@ -168,8 +154,7 @@ class EmpiricalBayes(IndexAgent):
                 squares += (mean - self.centre) * (mean - self.centre)
                 unknown += noise / worth
         if trust > 1e-9:
-            # Lean to the wide side, most with few arms: arms wrongly thought alike go unexplored.
-            squares += (0.1 + 5 / self.tried) * unknown
+            squares += widening(self.tried) * unknown
             diversity = squares / trust * self.tried / max(self.tried - 1, 1)
             self._set_prior(self.centre + shift / trust, diversity)
 
@@ -182,3 +167,11 @@ class EmpiricalBayes(IndexAgent):
             diversity = min(diversity, total / 2)
             self.common_noise = total - diversity
         self.centre, self.diversity = centre, max(diversity, _TINY)
+
+
+def widening(tried: int) -> float:
+    """Return the share of the posterior variances that is added to the prior's.
+
+    It leans to the wide side, most with few arms: arms wrongly thought alike go unexplored.
+    """
+    return 0.1 + 5 / tried

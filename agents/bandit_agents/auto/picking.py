@@ -4,6 +4,7 @@ from typing import Any
 
 from bandit_agents.auto.adaptive_ucb import AdaptiveUCB
 from bandit_agents.auto.contexts.adaptive import AdaptiveLinUCB
+from bandit_agents.auto.contexts.blended import BlendedUCB
 from bandit_agents.auto.empirical_bayes import REWARDS as REWARDS
 from bandit_agents.auto.horizon_ucb import HorizonKLUCB, HorizonUCB
 from bandit_agents.auto.tracking_ucb import TrackingUCB
@@ -38,6 +39,7 @@ def auto(
     tolerance: float = 0.0,
     arm_features: bool = False,
     slate_size: int = 1,
+    linear: bool = False,
 ) -> Agent:
     """Return a strong agent that needs no tuning. Its `repr` says what was picked.
 
@@ -54,6 +56,7 @@ def auto(
         tolerance: How far below the best an arm may be, and count as the best.
         arm_features: Whether a context has a row for each arm.
         slate_size: The number of arms that are shown at each step.
+        linear: Whether the means, or for rewards in [0, 1] their logits, are linear in the context.
 
     >>> auto(k=10, horizon=1000, rewards="bernoulli")
     AdaptiveUCB(k=10, horizon=1000, rewards='bernoulli')
@@ -68,6 +71,7 @@ def auto(
     delay = checks.number("delay", delay, 0, checks.MAX_STEPS)
     pooled_noise = checks.flag("pooled_noise", pooled_noise)
     arm_features = checks.flag("arm_features", arm_features)
+    linear = checks.flag("linear", linear)
     slate_size = checks.integer("slate_size", slate_size, 1, checks.MAX_ARMS)
     may_change = changes is None or checks.flag("changes", changes)
 
@@ -82,7 +86,7 @@ def auto(
         told |= _given(rewards=(rewards, "gaussian"))
         told |= _given(changes=(changes, False)) if drift_std == switch_rate == 0 else {}
         told |= _given(arm_features=(arm_features, False), feedback_every=(feedback_every, 1))
-        return AdaptiveLinUCB(k, d, horizon, seed=seed, **told)
+        return (AdaptiveLinUCB if linear else BlendedUCB)(k, d, horizon, seed=seed, **told)
 
     told = _given(feedback_every=(feedback_every, 1), delay=(delay, 0))
     is_prompt = not told

@@ -9,7 +9,9 @@ from bandit_agents.core.base import Seed
 from bandit_agents.core.horizon import planned_steps
 from bandit_agents.core.parameters import Parameter
 
-_SPANS = (4.0, 16.0, 64.0, 256.0, 1024.0)
+_SPANS = (4.0, 16.0, 64.0, 256.0, 1024.0)  # in rewards, over which a jump may show
+_LEAST_SURPRISE = 3.0  # in nats, that a jump must show however frequent they are
+_CALM = 0.5  # of the mean time between jumps, for which what is learned now is taken to serve
 
 
 class TrackingUCB(AdaptiveUCB):
@@ -68,15 +70,14 @@ class TrackingUCB(AdaptiveUCB):
 
     def steps_to_profit(self) -> float:
         steps = super().steps_to_profit()
-        return min(steps, 0.5 / self.hazard) if self.hazard > 0 else steps
+        return min(steps, _CALM / self.hazard) if self.hazard > 0 else steps
 
     def outlook(self, worth: float, noise: float, pending: int) -> tuple[float, float]:
         if self.drift_variance == 0:
             return worth + pending, self.steps_to_profit()
-        # Knowledge serves until the drift has outgrown it.
-        lifetime = 1.4 * (noise / worth) / self.drift_variance
+        serves = lifetime(worth, noise, self.drift_variance)
         n = max(blurred(worth, noise, self.lag * self.drift_variance), 1e-18) + pending
-        return n, min(self.steps_to_profit(), lifetime * min(1.0, worth / n))
+        return n, min(self.steps_to_profit(), serves * min(1.0, worth / n))
 
     def update(self, action: int, reward: float) -> None:
         if self.hazard > 0 and self.counts[action] > 1:
@@ -112,7 +113,7 @@ class TrackingUCB(AdaptiveUCB):
         if self.is_bernoulli:
             rate = (weight * average + 0.5) / (weight + 1)
             expected = rate * (1 - rate)
-        threshold = max(3.0, -math.log(self.hazard) - 1)
+        threshold = max(_LEAST_SURPRISE, -math.log(self.hazard) - 1)
         for i in range(len(_SPANS)):
             fade = 1 - 1 / _SPANS[i]
             excess = fade * float(self.excess[arm, i]) + residual
@@ -121,6 +122,16 @@ class TrackingUCB(AdaptiveUCB):
             if excess * excess > threshold * chance:
                 return excess / min(weight + 1, _SPANS[i] / 2)
         return 0.0
+
+
+def lifetime(worth: float, noise: float, drift_variance: float) -> float:
+    """Return the steps for which a belief that is worth so many rewards is taken to serve.
+
+    Drift outgrows it in noise / (worth·drift²) steps. Where that is long, a look can as well wait
+    until the arms may have changed places, so the time counts less than in full. The power and
+    the factor were chosen by simulation.
+    """
+    return 2.8 * worth * math.pow(noise / worth / worth / drift_variance, 0.7)
 
 
 def blurred(weight: float, noise: float, variance: float) -> float:

@@ -6,4 +6,5 @@ AGENTS = {
     "linear-epsilon-greedy": "linear:LinearEpsilonGreedy",
     "logistic-ucb": "logistic:LogisticUCB",
     "logistic-thompson": "logistic:LogisticThompson",
+    "kernel-ucb": "kernel:KernelUCB",
 }

@@ -34,8 +34,15 @@ def laplace_step(mean: float, variance: float, reward: float) -> tuple[float, fl
         logit += step
 
 
-def _chances(logits: Floats) -> Floats:
-    return np.array([sigmoid(logit) for logit in logits])
+def working_row(logit: float, reward: float, least_weight: float) -> tuple[float, float]:
+    """Return a row's target and weight in a step of iteratively reweighted least squares."""
+    chance = sigmoid(logit)
+    weight = max(chance * (1 - chance), least_weight + 1e-12)
+    return logit + (reward - chance) / weight, weight
+
+
+def sigmoids(logits: Floats) -> Floats:
+    return np.array([sigmoid(logit) for logit in logits.tolist()])
 
 
 class LogisticUCB(LinUCB):
@@ -49,7 +56,7 @@ class LogisticUCB(LinUCB):
 
     def estimates(self, obs: object = None) -> Floats:
         """Return each arm's predicted chance of paying in the context `obs`."""
-        return _chances(super().estimates(obs))
+        return sigmoids(super().estimates(obs))
 
 
 class LogisticThompson(LinearThompson):
@@ -63,4 +70,4 @@ class LogisticThompson(LinearThompson):
 
     def estimates(self, obs: object = None) -> Floats:
         """Return each arm's predicted chance of paying in the context `obs`."""
-        return _chances(super().estimates(obs))
+        return sigmoids(super().estimates(obs))

@@ -1,26 +1,32 @@
 """The base of the agents that keep a ridge regression: one for each arm, or one for all."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.contextual import ContextualAgent
-from bandit_agents.core.marks import in_turn, shortcut_for
+from bandit_agents.core.marks import in_turn
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics import fading, regression
 from bandit_agents.numerics.selection import (
     Floats,
-    Ints,
-    argmax_probabilities,
-    top_arms,
 )
 from bandit_common import checks
 from bandit_common.arrays import copy_into
-from bandit_common.compiling import compiled_as, python_only
+from bandit_common.compiling import compiled_as
 from bandit_common.errors import BadArgumentError
 
 MAX_SIZE = 50_000_000  # models·d², at 16 bytes each
+
+
+def check_size(models: int, d: int) -> None:
+    if models * d**2 > MAX_SIZE:
+        raise BadArgumentError(
+            f"k·d² must be at most {MAX_SIZE:,}, and k = {models:,} arms with d = {d:,} "
+            f"features give {models * d**2:,}; use fewer features, or SquareCB",
+            "d",
+        )
 
 
 def _beliefs_by_row(self: "RidgeAgent", rows: Floats) -> tuple[Floats, Floats]:
@@ -41,6 +47,7 @@ class RidgeAgent(ContextualAgent):
     ridge = Parameter(at_least=1e-50, at_most=1e50, shapes_start=True)
     intercept = Parameter(bool, shapes_start=True)
     discount = Parameter(at_least=checks.SMALLEST, at_most=1, shapes_start=True)
+    _keeps_models = True
     # Only compiled code uses these.
     _room_for_one: Any = None
     _room_for_all: Any = None
@@ -57,31 +64,12 @@ class RidgeAgent(ContextualAgent):
 
     def _start_models(self, shared: bool) -> None:
         models, n = 1 if shared else self.k, self.d + 1 if self.intercept else self.d
-        if models * self.d**2 > MAX_SIZE:
-            raise BadArgumentError(
-                f"k·d² must be at most {MAX_SIZE:,}, and k = {self.k:,} arms with d = {self.d:,} "
-                f"features give {self.k * self.d**2:,}; use fewer features, or SquareCB",
-                "d",
-            )
+        check_size(models, self.d)
         self._shared = shared
         self._fit, self._lost = np.zeros((n, n + 1, models)), np.zeros((n, n + 1, models))
         self._fit[range(n), range(n)] = 1.0
         self._scales = np.full((n, models), 1 / self.ridge)
         self._sums = np.zeros((n, n + 1, models if self._forgets else 0))
-
-    @python_only(passes="obs")
-    def _read_context(self, obs: Any) -> Floats:
-        x = super()._read_context(obs)
-        if (x.ndim == 2) != self._shared:
-            if self.t > 0:
-                had = "a row of features for each arm" if self._shared else "one for all arms"
-                raise BadArgumentError(
-                    f"{type(self).__name__} has learned from contexts that were {had}, "
-                    f"and cannot use one of shape {x.shape}",
-                    "obs",
-                )
-            self._start_models(shared=x.ndim == 2)
-        return x
 
     @property
     @in_turn
@@ -109,17 +97,6 @@ class RidgeAgent(ContextualAgent):
 
     def _arm_scores(self, x: Floats) -> Floats:
         return self._beliefs(x)[0]
-
-    def choose(self, x: Any = None) -> int:
-        return self._best_on_offer(self._arm_scores(x))
-
-    @shortcut_for("choose")
-    def _fill_slate(self, x: Any, slate: Ints) -> None:
-        top_arms(self._on_offer(self._arm_scores(x)), slate, self.rng)
-
-    @shortcut_for("choose", "act")
-    def _exact_chances(self, x: Any) -> Floats | None:
-        return argmax_probabilities(self._on_offer(self._arm_scores(x)))
 
     def update(self, x: Floats, action: int, reward: float) -> None:  # type: ignore[override]
         if x.ndim == 2:
@@ -158,11 +135,6 @@ class RidgeAgent(ContextualAgent):
 
     def _include(self, model: int, z: Floats, weight: float, error: float) -> None:
         regression.include(self._fit, self._lost, self._scales, model, z, weight, error)
-
-    def _blank(self, edits: dict[str, Any]) -> Self:
-        blank = super()._blank(edits)
-        blank._start_models(self._shared)
-        return blank
 
     def _prepare(self, obs: Floats, masked: bool, size: int) -> None:
         super()._prepare(obs, masked, size)

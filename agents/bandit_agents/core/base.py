@@ -404,7 +404,7 @@ class Agent:
     _step = 0.0
     _leader_lasts = False  # so long that `argmax` gains by checking the last one first
     _class_name = "Agent"
-    _needs_context = False
+    _needs_context = _needs_python = False
     _ignores_obs = True  # so that whatever else lands in its place would be lost
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:

@@ -1,6 +1,6 @@
 """The base class of agents that see a context before each choice."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,15 +8,15 @@ from numpy.typing import ArrayLike
 from bandit_agents.core import inputs
 from bandit_agents.core.base import Agent, Seed
 from bandit_agents.core.building import is_built_in
+from bandit_agents.core.columns import Names, in_order, names_of
+from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.numerics.selection import Floats, Ints
+from bandit_agents.numerics.selection import Floats, Ints, argmax_probabilities, top_arms
 from bandit_common.compiling import python_only
 from bandit_common.errors import BadArgumentError
 
 MAX_FEATURES = 1_000_000
 _MOST_LISTED, _MOST_LISTED_NUMBERS = 1_000, 100_000
-
-Names = tuple[str, ...]
 
 
 class ContextualAgent(Agent):
@@ -51,7 +51,7 @@ class ContextualAgent(Agent):
 
     def choose(self, x: Any = None) -> int:
         """Return the arm to pull in context `x`."""
-        raise NotImplementedError(f"{type(self).__name__} must define choose(self, x)")
+        return self._best_on_offer(self._arm_scores(x))
 
     def update(self, x: Floats, action: int, reward: float) -> None:  # type: ignore[override]
         """Learn from one reward, which `action` paid in context `x`."""
@@ -124,7 +124,17 @@ class ContextualAgent(Agent):
         x = inputs.context(in_order(obs, names), self.d, self._class_name)
         if names is not self._column_order:
             self._column_order = names
-        return x[0] if x.ndim == 2 and len(x) == 1 and self._context_dimensions == 1 else x
+        x = x[0] if x.ndim == 2 and len(x) == 1 and self._context_dimensions == 1 else x
+        if self._keeps_models and (x.ndim == 2) != self._shared:
+            if self.t > 0:
+                had = "a row of features for each arm" if self._shared else "one for all arms"
+                raise BadArgumentError(
+                    f"{type(self).__name__} has learned from contexts that were {had}, "
+                    f"and cannot use one of shape {x.shape}",
+                    "obs",
+                )
+            self._start_models(shared=x.ndim == 2)
+        return x
 
     @python_only(passes="obs")
     def _rewarded_context(self, obs: Any) -> Floats:
@@ -176,41 +186,32 @@ class ContextualAgent(Agent):
         self._read_context(obs)
         self._only_reads_contexts = is_built_in(type(self))
 
+    # Hooks for a rule that scores the arms with a model for each, or with one that is `_shared`
+    # where each arm has a row. The first context says which.
+
+    _keeps_models = False
+    _shared: bool
+
+    def _start_models(self, shared: bool) -> None:
+        """Set `_shared`, and make the models."""
+
+    def _arm_scores(self, x: Floats) -> Floats:
+        raise NotImplementedError(f"{type(self).__name__} must define choose(self, x)")
+
+    @shortcut_for("choose")
+    def _fill_slate(self, x: Any, slate: Ints) -> None:
+        top_arms(self._on_offer(self._arm_scores(x)), slate, self.rng)
+
+    @shortcut_for("choose", "act")
+    def _exact_chances(self, x: Any) -> Floats | None:
+        return argmax_probabilities(self._on_offer(self._arm_scores(x)))
+
+    def _blank(self, edits: dict[str, Any]) -> Self:
+        blank = super()._blank(edits)
+        if self._keeps_models:
+            blank._start_models(self._shared)
+        return blank
+
 
 def _key(x: Floats) -> tuple[Any, ...]:
     return tuple(x.tolist() if x.ndim == 1 else map(tuple, x.tolist()))
-
-
-def names_of(table: Any) -> Names | None:
-    """Return the names of a table's columns, or of a row's cells, or None if it has none."""
-    if isinstance(table, np.ndarray):
-        return None
-    for attribute in ("column_names", "columns", "_fields"):  # Arrow, DataFrames, named tuples
-        if (labels := getattr(table, attribute, None)) is not None:
-            return tuple(map(str, labels))
-    if isinstance(table, list | tuple):  # of rows
-        return names_of(table[0]) if table else None
-    labels = getattr(table, "axes", [None])[-1]  # of a Series
-    if labels is None or getattr(labels, "step", 0) == 1 or labels.dtype.kind == "M":
-        return None  # plain positions, or a stretch of time
-    return tuple(map(str, labels))
-
-
-def in_order(table: Any, known: Names | None) -> Any:
-    """Return the table with its columns in the `known` order. One without names stays as it is."""
-    if known is None or (names := names_of(table)) is None:
-        return table
-    if type(table) in (list, tuple):
-        return [in_order(row, known) for row in table]
-    if names == known:
-        return table
-    places = {name: place for place, name in enumerate(names)}
-    if len(places) < len(names) or sorted(names) != sorted(known):
-        missing, new = [n for n in known if n not in places], sorted(places.keys() - set(known))
-        faults = [f"lacks {missing!r:.200}"] * bool(missing) + [f"adds {new!r:.200}"] * bool(new)
-        raise BadArgumentError(
-            f"the agent's contexts have the columns {list(known)!r:.200}, and this one "
-            f"{' and '.join(faults) or 'repeats a name'}",
-            "obs",
-        )
-    return np.asarray(table)[..., [places[name] for name in known]]

@@ -54,6 +54,8 @@ def _grown(learned: Any, old: Any, new: Any) -> Any:
         grown = new.astype(learned.dtype)
         grown[common] = learned[common]
         return grown if learned.shape == old.shape else NotImplemented
+    if is_built_in(type(learned)):  # a part of ours, which grows in `_welcome`
+        return learned
     if same(learned, old):
         return new
     if isinstance(new, dict):

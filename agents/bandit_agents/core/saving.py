@@ -17,7 +17,7 @@ import numpy as np
 from bandit_agents.core import packing
 from bandit_agents.core.building import is_built_in, named_arguments, new_like, rebuild, stream_at
 from bandit_agents.core.comparing import same, state_of
-from bandit_agents.core.migrations import FORMAT, bring_up_to_date
+from bandit_agents.core.migrations import FORMAT, apply_new_rules, bring_up_to_date
 from bandit_agents.core.parameters import is_parameter
 from bandit_common import archive, checks
 
@@ -136,6 +136,8 @@ def load(base: type[A], path: archive.PathLike, **supplied: Any) -> A:
         state = {name: read(v, vars(agent).get(name)) for name, v in header["state"].items()}
         if header.get("is_older"):
             bring_up_to_date(agent, state, knows_edits=header["edits"] is not None)
+        if header.get("has_older_rules"):
+            apply_new_rules(agent, state)
         first = read(header["first_rng_state"]) or rng.bit_generator.state
         vars(agent).update(state, rng=rng, _first_stream=first, _has_acted=header["has_acted"])
         if not header["is_seeded"]:

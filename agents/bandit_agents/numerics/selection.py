@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bandit_common.arrays import all_of
 from bandit_common.compiling import compiled_as
 
 Floats = NDArray[np.float64]
@@ -107,6 +108,13 @@ def _restrict_by_loop(scores: Floats, available: Mask, room: Floats) -> Floats:
 def restricted(scores: Floats, available: Mask, room: Floats) -> Floats:
     """Return scores in which the unavailable arms, and no others, have −∞."""
     return np.where(available, np.maximum(scores, _LOWEST), -math.inf)
+
+
+def rounded(scores: Floats) -> Floats:
+    """Round scores of size about 1 in place, so that the order of BLAS's sums breaks no tie."""
+    for arm in all_of(len(scores)):
+        scores[arm] = np.rint(scores[arm] * 2.0**24) / 2.0**24
+    return scores
 
 
 def top_arms(scores: Floats, slate: Ints, rng: np.random.Generator) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bandit_agents import Agent
-from bandit_agents.core.contextual import in_order
+from bandit_agents.core.columns import in_order
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError

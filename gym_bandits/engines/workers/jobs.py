@@ -62,7 +62,7 @@ class Job:
         self._first: _First | None = None
         self._quickest_run = math.inf  # in Python, in seconds
         if self._insists and not player.compilable:
-            raise ValueError(f"{player.label} is a learner or a model, and cannot be compiled")
+            raise ValueError(f"{player.label} runs only in Python, and cannot be compiled")
         if engine != "python" and player.compilable:
             try:
                 self._choose_engine(math.inf if self._insists else self._seconds_in_python(runs))

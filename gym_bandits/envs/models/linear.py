@@ -31,7 +31,8 @@ class WeightedArms(ContextualArms):
         walk(self.weights, self.drift_std, self.rng)
 
     def facts(self, horizon: int) -> dict[str, Any]:
-        return super().facts(horizon) | ({"drift_std": self.drift_std} if self._advances else {})
+        drift = {"drift_std": self.drift_std} if self._advances else {}
+        return super().facts(horizon) | {"linear": True} | drift
 
 
 class LinearArms(WeightedArms):

@@ -1,5 +1,7 @@
 """Visitors from a few segments, each with a Bernoulli bandit of its own."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -49,3 +51,6 @@ class SegmentsArms(PaysZeroOrOne, ContextualArms):
 
     def mean(self, arm: int, x: Floats) -> float:
         return float(self.table[self.segment, arm])
+
+    def facts(self, horizon: int) -> dict[str, Any]:
+        return super().facts(horizon) | {"linear": True}  # as is anything, in one-hot columns

@@ -1,77 +1,76 @@
-"""How fast a regression should forget, from what is told of change and from its own errors."""
+"""How boldly to explore, and how fast to forget. `scripts/auto_search.py` chose the constants."""
 
 import math
 
 import numpy as np
 
-from bandit_agents.auto.contexts.hierarchy import Hierarchy
-from bandit_agents.core.base import Seed
-from bandit_agents.core.horizon import horizon_parameter, planned_steps
-from bandit_agents.core.parameters import Parameter
+from bandit_agents.numerics.scaling import SAMPLE
 from bandit_agents.numerics.selection import Floats
+from bandit_common.arrays import all_of, total
 
-_JUMPS = {False: 0.0, None: 0.3, True: 4.0}  # to expect in a run, by `changes`
-_MOST_PATIENCE = 3.0
+UNTOLD_JUMPS = {False: 0.0, None: 0.3, True: 4.0}  # to expect in a run, by `changes`
+SHARED_OPTIMISM = 0.3  # where one model serves all arms, since any pull then teaches about all
+_STARVED = 4.0  # times the least variance, from where an arm counts as passed over
+_BOOST = 0.8  # of z², for each factor of e beyond that
+_LATE_SHARE = 0.05  # of the rewards under way, which are taken to bear on one arm
+_FASTEST_FADE, _LONGEST_WALK = 0.5, 1e3  # beyond which nothing can be learned anyway
 
 
-class Pacing(Hierarchy):
-    """Fades rows as a Kalman filter would: by √(a weight's variance per step × its information).
+def bonuses(variances: Floats, alpha: float, left: float) -> Floats:
+    """Return z standard deviations for each arm, where z² is the sum of two terms.
 
-    That is the fastest rate. It is divided by exp(patience), which grows while the errors point
-    against the way that the weights have been moving, since they then follow only noise.
+    (α·left)² falls as the share of the run that is left. The other grows without bound for an arm
+    that is passed over, so that a few unlucky rewards do not rule it out.
     """
+    starved, found = _STARVED * variances.min(), np.zeros(len(variances))
+    for arm in all_of(len(variances)):
+        neglect = _BOOST * math.sqrt(left) * np.log(np.maximum(variances[arm] / starved, 1.0))
+        found[arm] = np.sqrt(variances[arm] * (alpha * left * alpha * left + neglect))
+    return found
 
-    horizon = horizon_parameter()
-    drift_std = Parameter(at_least=0)
-    switch_rate = Parameter(at_least=0, at_most=1)
-    changes = Parameter(bool, optional=True, shapes_start=True)
 
-    def __init__(self, k: int, d: int, is_logistic: bool, changes: bool | None, seed: Seed) -> None:
-        super().__init__(k, d, is_logistic, seed)
-        self.drift_std, self.switch_rate, self.changes = 0.0, 0.0, changes
-        self._untold_jumps = _JUMPS[self.changes]
-        self._patience, self._evidence, self._trailed = 0.0, 0.0, 0
+def wildness(square: float, n: int) -> float:
+    """Return what divides the optimism in a context of n features whose squares add up so.
 
-    def _start_models(self, shared: bool) -> None:
-        super()._start_models(shared)
-        self._trail = np.zeros(self._scales.shape)  # a running average of θ̂
+    Far from the centre, a wrong pull costs more than it teaches about the usual contexts.
+    """
+    return max(square / (2 * n), 1.0)
 
-    def _set_fade(self, sums: Floats, sizes: Floats) -> None:
-        d, models, jumps = self.d, len(sums), self.switch_rate
-        if jumps == 0 and self.drift_std == 0:
-            jumps = self._untold_jumps / (
-                self._logged + planned_steps(self.horizon, self.t, self._logged) + 100
-            )
-        length = 0.0  # the mean of |x|², in the features' own units
-        for j in range(d):
-            length += self._centre[j] * self._centre[j]
-            length += sizes[j] / self._gain[j] / self._gain[j] if self._gain[j] > 0 else 0.0
-        walk = min(0.8 * self.drift_std * math.sqrt(length) / self._unit, 1e3)
-        moved = walk * walk + 0.5 * jumps * (self._signal + self._spreads[d])
-        steps = -math.expm1(-self._seen / self._memory()) * self._memory()
-        gained = 0.0
-        for model in range(models):
-            gained += sums[model, d, d] / self._noises[model] / steps / models
-        rate = 0.5 * jumps + math.sqrt(moved * gained / (d + 1))
-        self._fade = min(rate / math.exp(self._patience), 0.5)
-        share = -math.expm1((self._fade / 2 + 2 / self._seen) * (self._trailed - self._seen))
-        self._trailed = self._seen
-        for j in range(d + 1):
-            for model in range(models):
-                self._trail[j, model] += share * (
-                    self._fit[j, d + 1, model] - self._trail[j, model]
-                )
 
-    def _note_error(
-        self, model: int, features: Floats, variance: float, weight: float, error: float
-    ) -> None:
-        if self._fade == 0:
-            return
-        lead, total = 0.0, 1 + weight * variance
-        for j in range(self.d + 1):
-            lead += (self._fit[j, self.d + 1, model] - self._trail[j, model]) * features[j]
-        lead, error = lead * math.sqrt(weight / total), error / math.sqrt(weight * total + 1e-12)
-        self._evidence *= 1 - self._fade / 2
-        self._evidence += lead * lead * max(error * error / 9, 1.0)
-        patience = self._patience - 0.7 * error * lead / (self._evidence + 3)
-        self._patience = min(max(patience, 0.0), _MOST_PATIENCE)
+def jitters(variances: Floats, noise: float, lag: float, n: int) -> Floats:
+    """Return how far each prediction may move when the rewards under way arrive.
+
+    Adding that much noise spreads a batch over the arms that are in doubt.
+    """
+    found = np.zeros(len(variances))
+    for arm in all_of(len(variances)):
+        coming = _LATE_SHARE * lag / n * variances[arm] / noise
+        found[arm] = np.sqrt(variances[arm] * coming / (coming + 1))
+    return found
+
+
+def untold_rate(jumps: float, steps: int) -> float:
+    """Spread jumps over a run, which counts as longer: a short one has no time to learn again."""
+    return jumps / (steps + 100)
+
+
+def walk(drift_std: float, units: Floats, sizes: Floats) -> float:
+    """Return how far a mean moves in a step: the weights' drift, times the root of mean |x|²."""
+    square = 0.0
+    for j in all_of(len(sizes)):
+        centre, gain = units[0, j], units[1, j]
+        square += total(centre * centre + sizes[j] / (gain * gain + (gain == 0)))
+    return min(drift_std * math.sqrt(square), _LONGEST_WALK)
+
+
+def fade(moved: float, gained: float, n: int) -> float:
+    """Return the rate at which old rows lose weight, as in a Kalman filter that has settled.
+
+    In each step, a mean moves by the variance `moved`, and its n weights gain this information.
+    """
+    return min(math.sqrt(moved * gained / n), _FASTEST_FADE)
+
+
+def steps_to_review(seen: int, fade: float) -> int:
+    """Wait for a quarter more rows, but not past the sample, or until an eighth has faded."""
+    return min(min(1 + seen // 4, SAMPLE), 4 + int(1 / 8 / max(fade, 1e-9)))

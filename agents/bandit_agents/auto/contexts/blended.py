@@ -1,0 +1,103 @@
+"""A regression and a Gaussian process that both learn, and are trusted as far as they predict."""
+
+import math
+
+import numpy as np
+
+from bandit_agents.auto.contexts.adaptive import AdaptiveLinUCB
+from bandit_agents.contextual.logistic import sigmoids
+from bandit_agents.core.marks import in_turn
+from bandit_agents.numerics import scaling
+from bandit_agents.numerics.process import Processes
+from bandit_agents.numerics.scaling import FIRST, MEAN
+from bandit_agents.numerics.selection import Floats, rounded
+
+_MEMORY = 2_000  # steps over which the two are compared
+_DOUBT = 3.0  # variances of a reward, by which the predictions must part before that counts
+_LEAST_GAIN, _FULL_GAIN = 0.1, 0.6  # the best weights at which trust starts, and would be full
+_MOST_TRUST = 0.9  # in a score, so that the line still breaks the ties of bounds that are cut off
+_BOLDNESS = 0.8  # the process's α, in the line's
+_CURIOSITY = 0.5  # the least weight of the process's bonus, with users beside items
+
+
+def trust(gain: float, gaps: float, variance: float) -> float:
+    """Return the process's weight, from Σ gap·(reward − line) and Σ gap², for gaps from the line.
+
+    Their ratio is the weight that would have predicted best (stacking: Wolpert, 1992). A small
+    one is mostly luck, and each model explores best alone, so it is stretched towards 0 and 1.
+    """
+    best = gain / (gaps + _DOUBT * variance)
+    return min(max((best - _LEAST_GAIN) / (_FULL_GAIN - _LEAST_GAIN), 0.0), 1.0)
+
+
+class BlendedUCB(AdaptiveLinUCB):
+    """`AdaptiveLinUCB` beside the Gaussian process of `KernelUCB`, for any shape of truth.
+
+    Both predict each reward before they learn from it. The score is (1 − w) times the line's
+    upper bound plus w times the process's, where w is `nonlinearity`. `theta` is the line's.
+    """
+
+    _needs_python = True
+
+    def _start_models(self, shared: bool) -> None:
+        super()._start_models(shared)
+        self._processes = Processes(len(self._fits), self.d)
+        self._gain = self._gaps = 0.0
+        self._best_reward = -math.inf
+        self._tells_arms_apart = np.zeros(self.d, dtype=np.bool_)
+
+    def _welcome(self, arm: int) -> None:
+        super()._welcome(arm)
+        if not self._shared:
+            self._processes.add_arm()
+
+    @property
+    @in_turn
+    def nonlinearity(self) -> float:
+        """How far the rewards have shown the truth not to be linear, from 0 to 1."""
+        return trust(self._gain, self._gaps, scaling.variance_of(self._tally))
+
+    def estimates(self, obs: object = None) -> Floats:
+        x, w = self._read_context(obs), self.nonlinearity
+        means, _ = self._processes.predict(x.reshape(-1, self.d), self._tally[MEAN])
+        blend = (1 - w) * super().estimates(x) + w * (self._tally[FIRST] + means)
+        return np.asarray(np.clip(blend, *self.reward_range))
+
+    def _bounds(self, x: Floats) -> tuple[Floats, Floats]:
+        (line, jitters), w = super()._bounds(x), min(self.nonlinearity, _MOST_TRUST)
+        curiosity = max(w, _CURIOSITY * self._has_users_beside_items())
+        if curiosity == 0:
+            return line, jitters
+        std = math.sqrt(scaling.variance_of(self._tally))
+        if self._is_logistic:
+            chances = sigmoids(line)
+            line, jitters = chances / std, jitters * chances * (1 - chances) / std
+        means, variances = self._processes.predict(x.reshape(-1, self.d), self._tally[MEAN])
+        bonuses = _BOLDNESS * self.alpha * np.sqrt(self._left() * variances)
+        # No arm is taken to beat the best reward so far, or sure winners would be passed over.
+        room = np.maximum(self._best_reward - self._tally[FIRST] - means, 0.0) / std
+        scores = (1 - w) * line + w * means / std + curiosity * np.minimum(bonuses, room)
+        return rounded(scores), jitters
+
+    def _has_users_beside_items(self) -> bool:
+        """Say whether a feature varies between rounds, but has never told their arms apart.
+
+        A line can make no use of it. It would settle on one item, where it seems to be right.
+        """
+        return self._shared and bool(((self._units[1] > 0) & ~self._tells_arms_apart).any())
+
+    def update(self, x: Floats, action: int, reward: float) -> None:  # type: ignore[override]
+        model, row = (0, x[action]) if self._shared else (action, x)
+        tally, prior = self._tally, self._tally[MEAN]
+        line = self._learn_line(x, action, reward)
+        curve = tally[FIRST] + self._processes.add(model, row, reward - tally[FIRST], prior)
+        gap, kept = float(curve - line), 1 - max(self._fade, 1 / _MEMORY)
+        tamed = gap / (1 + gap * gap / scaling.variance_of(tally))  # or one wild row would decide
+        self._gain = kept * self._gain + tamed * (reward - line)
+        self._gaps = kept * self._gaps + tamed * gap
+        self._best_reward = max(self._best_reward, reward)
+        if self._shared:
+            self._tells_arms_apart |= (x != row).any(axis=0)
+        if (due := self._processes.due(tally, self._fade)) is not None:
+            sample = self._sample[: self._sampled]
+            self._processes.refit(due, tally, sample, self._units, self._fade)

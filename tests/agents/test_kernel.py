@@ -1,0 +1,186 @@
+"""The Gaussian process against its textbook formula, and the two agents that use it."""
+
+import math
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from sklearn.datasets import make_moons
+
+from bandit_agents import AdaptiveLinUCB, Agent, BlendedUCB, KernelUCB, auto, check_agent
+from bandit_agents.auto.contexts.blended import trust
+from bandit_agents.numerics import kernels, process
+from bandit_agents.numerics.process import Processes
+
+BOTH = pytest.mark.parametrize("cls", [KernelUCB, BlendedUCB])
+
+
+@pytest.fixture
+def small(monkeypatch):
+    """An arm is full at 40 rows, and they are factored 16 at a time."""
+    monkeypatch.setattr(process, "_MOST_ROWS", 40)
+    monkeypatch.setattr(process, "_BLOCK", 16)
+
+
+def share_right(agent, contexts, means, noise=0.0):
+    """Return the share of the later half of the pulls that were of the best arm."""
+    luck, hits = np.random.default_rng(0), []
+    for x, row in zip(contexts, means, strict=True):
+        agent.observe(arm := agent.act(x), row[arm] + noise * luck.normal())
+        hits.append(row[arm] == row.max())
+    return np.mean(hits[len(hits) // 2 :])
+
+
+def gram(u, v):
+    distances = np.sqrt(((u[:, None] - v) ** 2).sum(axis=2) + 1e-6)
+    return 0.3 + 2 * u @ v.T + 2 * (u @ v.T) ** 2 + np.exp(-distances)
+
+
+def test_predictions_are_the_textbooks_before_and_after_rows_are_merged(small):
+    luck, agent = np.random.default_rng(0), KernelUCB(2, 3)
+    for _ in range(6):
+        contexts = luck.normal(5, [1, 10, 0.1], size=(27, 3))
+        agent.fit(luck.integers(2, size=27), np.sin(contexts[:, 0]), contexts)
+        held, x = agent._processes, luck.normal(5, [1, 10, 0.1], size=(1, 3))
+        for arm, (mean, variance) in enumerate(zip(*held.predict(x, 0.25), strict=True)):
+            n, (centre, gain) = held.sizes[arm], held.units[arm]
+            u, at = (
+                held.shrinks[arm] * np.clip((rows - centre) * gain, -4, 4)
+                for rows in (held.contexts[arm, :n], x)
+            )
+            noisy = gram(u, u) + np.diag(held.noises[arm] / held.counts[arm, :n])
+            k = gram(at, u)[0]
+            weights = np.linalg.solve(noisy, k)
+            assert mean == approx(0.25 + weights @ (held.rewards[arm, :n] - 0.25), abs=1e-3)
+            assert variance == approx(held.signals[arm] * (gram(at, at).item() - weights @ k), 1e-3)
+    assert held.sizes.max() < 40 < agent.counts.min()
+
+
+def test_the_score_is_the_mean_plus_alpha_deviations():
+    """Arm 0 has paid more, and arm 1 is unknown, so some α makes them equal."""
+    agent = KernelUCB(2, 1).fit([0] * 20, [0, 0, 1, 1] * 5, [[0], [0], [1], [1]] * 5)
+    variances = agent._processes.predict(np.ones((1, 1)), 0.5)[1]
+    lead = -np.diff(agent.estimates([1])).item()
+    even = lead / (0.5 * np.diff(np.sqrt(variances)).item())  # the rewards' deviation is 0.5
+    for factor, arm in (0.99, 0), (1.01, 1):
+        agent.alpha = factor * even
+        assert agent.act([1]) == arm
+
+
+def test_the_nearest_rows_merge_by_wards_measure():
+    """The first two are nearest, but heavy: 1²·(10·10/20) is more than 2²·(1·3/4)."""
+    points = np.array([[0.0], [1], [10], [12]])
+    rows, counts = np.column_stack([points, [0, 1, 4, 8]]), np.array([10.0, 10, 1, 3])
+    rows, counts = kernels.merged(points, rows, counts, 3)
+    assert (rows.tolist(), counts.tolist()) == ([[0, 0], [1, 1], [11.5, 7]], [10, 10, 4])
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(1, 9)), min_size=4, max_size=30))
+def test_merging_keeps_the_sums_and_frees_its_share_even_of_equal_rows(cells):
+    points, counts = np.array(cells, float).T
+    rows, wanted = np.column_stack([points, np.arange(len(cells))]), (len(cells) + 1) // 2
+    left, weights = kernels.merged(points[:, None], rows, counts, wanted)
+    assert len(left) == wanted and weights.sum() == counts.sum()
+    assert weights @ left == approx(counts @ rows)
+
+
+def test_evidence_and_its_variances():
+    """With K = 3, noise 2/2 and y = 8, the fit is 6. Its square over K is 12; the error is 2."""
+    found = kernels.evidence(np.array([[0.5]]), np.array([4.0]), 2.0, np.array([2.0]))
+    assert found.tolist() == [12, 2 * 2**2, 0.75, 0.25]
+    # Signal (60/2 + 30)/(10 + 30), and noise (54/2 + 3)/(20 + 30).
+    assert kernels.likelier_variances(np.array([60, 54, 10, 20]), 2) == approx((1.5, 0.6 / 1.5))
+    assert kernels.likelier_variances(np.array([60, 0, 10, 900]), 2) == approx((1.5, 0.05))
+
+
+def test_a_full_agent_stays_its_size_and_goes_on_learning(small):
+    luck, agent, sizes = np.random.default_rng(0), KernelUCB(1, 1), []
+    for _ in range(2):
+        x = luck.integers(2, size=600)
+        agent.fit([0] * 600, x + luck.normal(size=600), x[:, None])
+        sizes.append(len(pickle.dumps(agent._processes)))
+    assert sizes[0] == sizes[1]
+    # The 40 rows that it can hold would leave an error of 0.22.
+    assert [agent.estimates([x])[0] for x in (0, 1)] == approx([0, 1], abs=3 / math.sqrt(600))
+    agent.fit([0] * 50, [-5] * 50, [[3]] * 50)
+    assert agent.estimates([3])[0] == approx(-5, abs=0.2)
+
+
+def test_a_discount_follows_a_change(small):
+    for discount, expected in (1, 0.2), (0.97, 1):
+        agent = KernelUCB(1, 1, discount=discount).fit(
+            [0] * 750, [0] * 600 + [1] * 150, [[0]] * 750
+        )
+        assert agent.estimates([0])[0] == approx(expected, abs=0.02)
+
+
+def test_added_arms_share_the_rows_that_there_were():
+    held, luck = Processes(1, 1), np.random.default_rng(0)
+    held.shrinks[:], held.units[:, 1] = 1, 1
+    for x in luck.normal(size=(300, 1)):
+        held.add(0, x, abs(x[0]), 0.0)
+    for _ in range(63):
+        held.add_arm()
+    assert held.whiteners.size <= 640**2 and held.counts[0, : held.sizes[0]].sum() == 300
+    assert held.predict(np.ones((1, 1)), 7.0)[0][:2] == approx([1, 7], abs=0.1)
+
+
+@BOTH
+def test_two_moons_in_any_units_then_a_third_arm_and_a_file(cls, small):
+    contexts, labels = make_moons(800, noise=0.1, random_state=0)
+    means, contexts = np.eye(3)[labels], contexts * [1e-3, 1e4] + 50
+    means[400:, 2] = 2 * (contexts[400:, 0] < 50)
+    agent = cls(2, 2, seed=0)
+    assert share_right(agent, contexts[:400], means[:400, :2]) > 0.95  # a line gets 0.88
+    agent.add_arm()
+    agent.save("agent.npz")
+    shares = [share_right(a, contexts[400:], means[400:]) for a in (agent, Agent.load("agent.npz"))]
+    assert shares[0] == shares[1] > 0.9
+
+
+@BOTH
+def test_users_beside_items(cls):
+    """Each of three kinds of user likes one item. No user and no item is better on average."""
+    users = np.random.default_rng(0).integers(3, size=200)
+    contexts = [np.hstack([np.eye(3)[[user] * 3], np.eye(3)]) for user in users]
+    assert share_right(cls(3, 6, seed=0), contexts, np.eye(3)[users], noise=0.2) > 0.95
+
+
+@BOTH
+def test_the_contract_with_arm_features(cls):
+    check_agent(cls(3, 2), masks=True, arm_features=True)
+
+
+def test_trust_stretches_the_best_weight():
+    # The doubt adds 3·2 to the 14.
+    assert [trust(gain, 14, 2) for gain in (-5, 2, 7, 12, 30)] == approx([0, 0, 0.5, 1, 1])
+
+
+@pytest.mark.parametrize("rewards", ["gaussian", "bounded"])
+def test_auto_finds_out_how_far_the_truth_is_linear(rewards):
+    x = np.random.default_rng(0).uniform(-1, 1, size=400)
+    noise = np.random.default_rng(1).uniform(-0.1, 0.1, size=400)
+    for truth, expected in (lambda x: 0.5 + 0.2 * x, 0), (lambda x: 0.15 + 0.7 * abs(x), 1):
+        agent = auto(1, rewards=rewards, d=1).fit([0] * 400, truth(x) + noise, x[:, None])
+        assert agent.nonlinearity == approx(expected, abs=0.2)
+        assert [agent.estimates([x])[0] for x in (0, 0.8)] == approx(
+            [truth(0), truth(0.8)], abs=0.06
+        )
+
+
+def test_a_sure_winner_is_not_passed_over():
+    """Each segment has its label, so each other arm needs at most one try before that is found."""
+    segments = np.random.default_rng(0).integers(12, size=700)
+    agent = auto(4, rewards="bernoulli", d=12, seed=0)
+    assert share_right(agent, np.eye(12)[segments], np.eye(4)[segments % 4]) == 1
+
+
+def test_only_a_problem_that_says_so_is_taken_to_be_linear():
+    assert [type(auto(2, d=1, **told)) for told in ({}, {"linear": True})] == [
+        BlendedUCB,
+        AdaptiveLinUCB,
+    ]
