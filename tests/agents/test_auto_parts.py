@@ -110,7 +110,7 @@ def test_exploring():
     assert found == approx([2, 4, 2 * math.e * math.sqrt(4 + 0.8 * 0.5 * 2)])
     assert (pacing.wildness(5, 3), pacing.wildness(18, 3)) == (1, 3)
     # A twentieth of 120 rewards, over 2 weights, is worth 3 times the belief.
-    assert pacing.jitters(floats(4), noise=4, lag=120, n=2) == approx([math.sqrt(3)])
+    assert pacing.jitters(floats(4), information=0.25, rewards=120, n=2) == approx([math.sqrt(3)])
     assert rounded(floats(0.1 + 0.2, 0.3, 0.3001)).tolist()[:2] == [5033165 / 2**24] * 2
 
 

@@ -11,7 +11,7 @@ from pytest import approx
 from sklearn.datasets import make_moons
 
 from bandit_agents import AdaptiveLinUCB, Agent, BlendedUCB, KernelUCB, auto, check_agent
-from bandit_agents.auto.contexts.blended import trust
+from bandit_agents.auto.contexts.blended import tolerated_variance, trust
 from bandit_agents.numerics import kernels, process
 from bandit_agents.numerics.process import Processes
 
@@ -156,8 +156,8 @@ def test_the_contract_with_arm_features(cls):
 
 
 def test_trust_stretches_the_best_weight():
-    # The doubt adds 3·2 to the 14.
-    assert [trust(gain, 14, 2) for gain in (-5, 2, 7, 12, 30)] == approx([0, 0, 0.5, 1, 1])
+    # The doubt adds 6·2 to the 8.
+    assert [trust(gain, 8, 2) for gain in (-5, 2, 7, 12, 30)] == approx([0, 0, 0.5, 1, 1])
 
 
 @pytest.mark.parametrize("rewards", ["gaussian", "bounded"])
@@ -177,6 +177,17 @@ def test_a_sure_winner_is_not_passed_over():
     segments = np.random.default_rng(0).integers(12, size=700)
     agent = auto(4, rewards="bernoulli", d=12, seed=0)
     assert share_right(agent, np.eye(12)[segments], np.eye(4)[segments % 4]) == 1
+
+
+def test_a_rich_corner_is_found():
+    """Arm 1 pays a little less, but for a tenth of the contexts. Each seed has other luck."""
+    assert tolerated_variance(7, 2, steps=99, signal=0.5) == approx(2**2 * 3 / 10)
+    for seed in range(3):
+        x = np.random.default_rng(seed).random((600, 1))
+        means = np.hstack([np.full_like(x, 1.2), np.where(x > 0.9, 50, 1)])
+        agent = auto(2, d=1, seed=0)
+        share_right(agent, x, means, noise=0.05)
+        assert agent.recommend([0.97]) == 1
 
 
 def test_only_a_problem_that_says_so_is_taken_to_be_linear():

@@ -16,14 +16,14 @@ from bandit_agents.core.marks import in_turn, shortcut_for
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics import scaling
 from bandit_agents.numerics.highest import among, chance_of_highest
-from bandit_agents.numerics.scaling import FIRST, MEAN
+from bandit_agents.numerics.scaling import FIRST, MEAN, SQUARES
 from bandit_agents.numerics.selection import Floats, rounded
 from bandit_common import checks
 from bandit_common.arrays import all_of, copy_into
 
 KEPT = 256  # rows
 _WORK = 3_000_000  # about what one call may spend on solving, in n³, beyond one model
-_LEAST_WEIGHT = 0.1  # of a logistic row, in variances of a click; or a sure loser stays in doubt
+_LEAST_WEIGHT = 0.2  # of a logistic row, in variances of a click; or a sure loser stays in doubt
 
 
 class AdaptiveLinUCB(ContextualAgent):
@@ -130,6 +130,12 @@ class AdaptiveLinUCB(ContextualAgent):
         """Return the variance in which priors and noise are measured."""
         return 1.0 if self._is_logistic else scaling.variance_of(self._tally)
 
+    def _information(self) -> float:
+        """Return the precision of one reward. Of a logit it is the variance of a click."""
+        if self._is_logistic:
+            return float(self._tally[SQUARES] + 1) / (self._seen + 4)
+        return 1 / self._noise
+
     def _forecasts(self, x: Floats) -> tuple[Floats, Floats, Floats]:
         z = scaling.standard(x.reshape(-1, self.d), self._own_units, self._wild[0])
         means, variances = matrices.forecasts(self._fits, z)
@@ -166,7 +172,8 @@ class AdaptiveLinUCB(ContextualAgent):
         bounds = pacing.bonuses(variances, self.alpha, self._left())
         for arm in all_of(len(means)):
             bounds[arm] = means[arm] / std + boldness * bounds[arm]
-        return rounded(bounds), pacing.jitters(variances, self._noise, self._lag(), n)
+        coming = self._lag() * self._left()
+        return rounded(bounds), pacing.jitters(variances, self._information(), coming, n)
 
     def _left(self) -> float:
         """Return the share of the run that is still to come."""
@@ -258,8 +265,8 @@ class AdaptiveLinUCB(ContextualAgent):
             steps = self._logged + planned_steps(self.horizon, self.t, self._logged)
             jumps = pacing.untold_rate(self._untold_jumps, steps)
         walk = pacing.walk(self.drift_std / math.sqrt(self._unit()), self._units, sizes)
-        gained = scaling.variance_of(self._tally) if self._is_logistic else 1 / self._noise
-        self._fade = pacing.fade(walk * walk + jumps * signal, gained / len(self._fits), self.d + 1)
+        gained = self._information() / len(self._fits)
+        self._fade = pacing.fade(walk * walk + jumps * signal, gained, self.d + 1)
 
     def _solve(self, model: int) -> None:
         """Put one model into the units and under the prior of the last review."""

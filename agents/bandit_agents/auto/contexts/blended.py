@@ -4,16 +4,18 @@ import math
 
 import numpy as np
 
+from bandit_agents.auto.contexts import pacing
 from bandit_agents.auto.contexts.adaptive import AdaptiveLinUCB
 from bandit_agents.contextual.logistic import sigmoids
 from bandit_agents.core.marks import in_turn
 from bandit_agents.numerics import scaling
 from bandit_agents.numerics.process import Processes
 from bandit_agents.numerics.scaling import FIRST, MEAN
-from bandit_agents.numerics.selection import Floats, rounded
+from bandit_agents.numerics.selection import Floats, Mask, rounded
 
+_FORCED = 1e6  # a bonus above any score
 _MEMORY = 2_000  # steps over which the two are compared
-_DOUBT = 3.0  # variances of a reward, by which the predictions must part before that counts
+_DOUBT = 6.0  # variances of a reward, by which the predictions must part before that counts
 _LEAST_GAIN, _FULL_GAIN = 0.1, 0.6  # the best weights at which trust starts, and would be full
 _MOST_TRUST = 0.9  # in a score, so that the line still breaks the ties of bounds that are cut off
 _BOLDNESS = 0.8  # the process's α, in the line's
@@ -28,6 +30,16 @@ def trust(gain: float, gaps: float, variance: float) -> float:
     """
     best = gain / (gaps + _DOUBT * variance)
     return min(max((best - _LEAST_GAIN) / (_FULL_GAIN - _LEAST_GAIN), 0.0), 1.0)
+
+
+def tolerated_variance(k: int, d: int, steps: float, signal: float) -> float:
+    """Return the variance, in noises, above which an arm is pulled whatever its score.
+
+    A model may miss a rich corner. Looking is cheap with few arms and features, if these explain
+    little: `signal` is their variance, in noises. The constants were chosen on the wheel bandit.
+    """
+    cost = (k + 5) * (d + 4) / 36
+    return cost * cost * (1 + 4 * signal) / math.sqrt(steps + 1)
 
 
 class BlendedUCB(AdaptiveLinUCB):
@@ -65,6 +77,8 @@ class BlendedUCB(AdaptiveLinUCB):
 
     def _bounds(self, x: Floats) -> tuple[Floats, Floats]:
         (line, jitters), w = super()._bounds(x), min(self.nonlinearity, _MOST_TRUST)
+        if not (self._shared or self._is_logistic):  # a chance has no rich corner
+            line += _FORCED * self._are_unexplored(x)
         curiosity = max(w, _CURIOSITY * self._has_users_beside_items())
         if curiosity == 0:
             return line, jitters
@@ -75,9 +89,16 @@ class BlendedUCB(AdaptiveLinUCB):
         means, variances = self._processes.predict(x.reshape(-1, self.d), self._tally[MEAN])
         bonuses = _BOLDNESS * self.alpha * np.sqrt(self._left() * variances)
         # No arm is taken to beat the best reward so far, or sure winners would be passed over.
-        room = np.maximum(self._best_reward - self._tally[FIRST] - means, 0.0) / std
-        scores = (1 - w) * line + w * means / std + curiosity * np.minimum(bonuses, room)
+        room = (self._best_reward - self._tally[FIRST] - means) / std
+        curve = means / std + np.minimum(room, 0.0)
+        scores = (1 - w) * line + w * curve + curiosity * np.minimum(bonuses, np.maximum(room, 0.0))
         return rounded(scores), jitters
+
+    def _are_unexplored(self, x: Floats) -> Mask:
+        _, variances, z = self._forecasts(x)
+        steps = min(self.t, 1 / max(self._fade, 1e-15)) * self._left()
+        most = tolerated_variance(self.k, self.d, steps, signal=self.d / self._ridges[0])
+        return variances > most * self._noise * pacing.wildness(float(z[0] @ z[0]), self.d + 1)
 
     def _has_users_beside_items(self) -> bool:
         """Say whether a feature varies between rounds, but has never told their arms apart.

@@ -8,7 +8,7 @@ from bandit_agents.numerics.scaling import SAMPLE
 from bandit_agents.numerics.selection import Floats
 from bandit_common.arrays import all_of, total
 
-UNTOLD_JUMPS = {False: 0.0, None: 0.3, True: 4.0}  # to expect in a run, by `changes`
+UNTOLD_JUMPS = {False: 0.0, None: 0.3, True: 3.0}  # to expect in a run, by `changes`
 SHARED_OPTIMISM = 0.3  # where one model serves all arms, since any pull then teaches about all
 _STARVED = 4.0  # times the least variance, from where an arm counts as passed over
 _BOOST = 0.8  # of z², for each factor of e beyond that
@@ -37,14 +37,14 @@ def wildness(square: float, n: int) -> float:
     return max(square / (2 * n), 1.0)
 
 
-def jitters(variances: Floats, noise: float, lag: float, n: int) -> Floats:
+def jitters(variances: Floats, information: float, rewards: float, n: int) -> Floats:
     """Return how far each prediction may move when the rewards under way arrive.
 
     Adding that much noise spreads a batch over the arms that are in doubt.
     """
     found = np.zeros(len(variances))
     for arm in all_of(len(variances)):
-        coming = _LATE_SHARE * lag / n * variances[arm] / noise
+        coming = _LATE_SHARE * rewards / n * variances[arm] * information
         found[arm] = np.sqrt(variances[arm] * coming / (coming + 1))
     return found
 
