@@ -129,3 +129,11 @@ def test_the_site_holds_the_manual_and_the_api_reference():
 def test_scripts(line, expected, capsys, monkeypatch):
     run_script(f"scripts/{line}".split(), monkeypatch)
     assert expected in capsys.readouterr().out
+
+
+def test_the_script_for_labelled_tables_takes_text_and_gaps(capsys, monkeypatch):
+    rows = ["red,,yes", "blue,2,no", "red,1,yes", "blue,3,"] * 30
+    Path("pets.csv").write_text("\n".join(["colour,age,label", *rows]), encoding="utf-8")
+    run_script(["scripts/auto_labelled.py", ".", "--runs", "1"], monkeypatch)
+    head, _, ours = (line.split(" | ") for line in capsys.readouterr().out.splitlines()[:3])
+    assert (head[1], ours[0]) == ("pets", "| `auto`") and float(ours[1]) > 0.9

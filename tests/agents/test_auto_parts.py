@@ -9,7 +9,7 @@ from pytest import approx
 
 from bandit_agents import AdaptiveLinUCB, AdaptiveUCB, TrackingUCB
 from bandit_agents.auto.adaptive_ucb import optimism
-from bandit_agents.auto.contexts import matrices, pacing, priors
+from bandit_agents.auto.contexts import adaptive, matrices, pacing, priors
 from bandit_agents.auto.empirical_bayes import widening
 from bandit_agents.auto.tracking_ucb import lifetime
 from bandit_agents.contextual.logistic import working_row
@@ -143,6 +143,14 @@ def test_one_call_solves_one_wide_model():
         for step in range(1, 4):
             agent.observe(0, 1.0, step * x)
             assert inverse.call_count == step
+
+
+def test_no_row_is_summed_before_its_model_has_units(monkeypatch):
+    """With one solve in a call, arm 0 would have its turn long after its first rows have left."""
+    monkeypatch.setattr(adaptive, "_WORK", 0)
+    x = np.random.default_rng(0).normal(size=700)
+    agent = AdaptiveLinUCB(600, 1).fit([0] * 700, 2 * x, 1e6 + x[:, None])
+    assert agent.estimates([1e6 + 1])[0] == approx(2, abs=0.01)
 
 
 # Without contexts.

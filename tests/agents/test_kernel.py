@@ -155,6 +155,21 @@ def test_the_contract_with_arm_features(cls):
     check_agent(cls(3, 2), masks=True, arm_features=True)
 
 
+EXTREMES = st.sampled_from([0.0, 1.0, -1.0, 1e-300, 1e-60, 0.1, 1e9, -999.0, 1e50, -1e50])
+
+
+@BOTH
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(EXTREMES, EXTREMES, EXTREMES), min_size=1, max_size=12), st.booleans())
+def test_no_value_makes_it_fail(cls, rows, has_features):
+    agent = cls(2, 2, seed=0)
+    with np.errstate(over="raise", invalid="raise", divide="raise"):
+        for *x, reward in rows * 3:
+            x = [x, x[::-1]] if has_features else x
+            agent.observe(agent.act(x), reward)
+            assert np.isfinite(agent.estimates(x)).all()
+
+
 def test_trust_stretches_the_best_weight():
     # The doubt adds 6·2 to the 8.
     assert [trust(gain, 8, 2) for gain in (-5, 2, 7, 12, 30)] == approx([0, 0, 0.5, 1, 1])

@@ -28,6 +28,7 @@ from gym_bandits.engines.compiled import self_test
 from gym_bandits.engines.compiled.operations import draws
 from gym_bandits.engines.workers import scheduling
 
+NOT_COMPILED = ("auto", "kernel-ucb", "blended-ucb")  # auto is one of the others
 # These do nothing else when rewards are late, so they share the kernels of the reference values.
 AT_ONCE = {
     GAUSSIAN: "random greedy epsilon-greedy softmax ucb1 gaussian-thompson gaussian-gittins "
@@ -61,7 +62,7 @@ def home_of(name):
 # runs in each block, so that state which leaks from one run into the next shows.
 
 
-@pytest.mark.parametrize("name", [name for name in AGENT_NAMES if name != "auto"])  # one of these
+@pytest.mark.parametrize("name", [name for name in AGENT_NAMES if name not in NOT_COMPILED])
 def test_every_agent(name):
     env, arguments = home_of(name)
     options = {"env_kwargs": arguments, "feedback_every": 7, "delay": "random:2"}
@@ -85,6 +86,16 @@ def test_every_environment(env_id):
 def test_one_arm_one_step_one_run(name):
     r = compare(BERNOULLI, [name], runs=1, steps=1, env_kwargs={"means": [1]}, engine="python")
     assert (r[name].reward.tolist(), r[name].regret.tolist(), r[name].regret_ci) == ([1], [0], None)
+
+
+def test_auto_compiles_only_where_a_problem_says_that_it_is_linear():
+    options = {"runs": 2, "steps": 5, "workers": 1}
+    with pytest.raises(ValueError, match="auto runs only in Python"):
+        compare("BanditWheel-v0", ["auto"], engine="compiled", **options)
+    assert "BlendedUCB" in str(compare("BanditWheel-v0", ["auto"], **options))
+    for env in ("Linear", "Logistic", "Segments", "Features"):
+        result = compare(f"Bandit10{env}-v0", ["auto"], **options)
+        assert "AdaptiveLinUCB" in str(result)
 
 
 def test_decay_schedules_and_steps():

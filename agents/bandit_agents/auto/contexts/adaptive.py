@@ -19,7 +19,7 @@ from bandit_agents.numerics.highest import among, chance_of_highest
 from bandit_agents.numerics.scaling import FIRST, MEAN, SQUARES
 from bandit_agents.numerics.selection import Floats, rounded
 from bandit_common import checks
-from bandit_common.arrays import all_of, copy_into
+from bandit_common.arrays import all_of, copy_into, equal
 
 KEPT = 256  # rows
 _WORK = 3_000_000  # about what one call may spend on solving, in n³, beyond one model
@@ -86,7 +86,7 @@ class AdaptiveLinUCB(ContextualAgent):
         self._seen, self._tally = 0, np.zeros(4)
         self._sample, self._sampled = np.zeros((scaling.SAMPLE, self.d)), 0
         self._owners, self._rows = np.full(KEPT, -1), np.zeros((KEPT, self.d + 3))
-        self._wild = np.array([[scaling.REACH], [0.0]]) * np.ones(self.d)
+        self._wild = np.array([[scaling.REACH], [0.0]]) * np.ones(self.d)  # reaches, and votes
         # What the last review found.
         self._units, self._ridges = np.zeros((2, self.d)), np.ones(self.d + 1)
         self._level, self._noise, self._fade = 0.0, 1.0, 0.0
@@ -164,7 +164,7 @@ class AdaptiveLinUCB(ContextualAgent):
         return chances
 
     def _bounds(self, x: Floats) -> tuple[Floats, Floats]:
-        """Return each arm's upper bound, and the deviation of its jitter, in the rewards' units."""
+        """Return each arm's upper bound, and the deviation of its jitter, in roots of `_unit`."""
         means, variances, z = self._forecasts(x)
         n, std = self.d + 1, math.sqrt(self._unit())
         wildness = pacing.wildness(matrices.dot(z[0], z[0]), n)
@@ -222,6 +222,8 @@ class AdaptiveLinUCB(ContextualAgent):
         place = self._seen % KEPT
         owner, oldest = int(self._owners[place]), self._rows[place : place + 1]
         if owner >= 0:
+            if self._unsolved > 0 and not equal(self._own_units[owner, 1], self._units[1]):
+                self._solve(owner)  # whose old units may lack a feature of this row
             matrices.add_rows(self._older[owner], self._features(owner, oldest), oldest[:, -2:])
         self._seen, self._owners[place], row = self._seen + 1, model, self._rows[place]
         copy_into(context, row[: self.d])
@@ -229,9 +231,8 @@ class AdaptiveLinUCB(ContextualAgent):
         return place
 
     def _features(self, model: int, rows: Floats) -> Floats:
-        return scaling.standard(
-            rows[:, : self.d], self._own_units[model : model + 1], self._wild[0]
-        )
+        units = self._own_units[model : model + 1]
+        return scaling.standard(rows[:, : self.d], units, self._wild[0])
 
     def _linearise(self, place: int, logit: float) -> None:
         row, rate = self._rows[place], self._tally[FIRST] + self._tally[MEAN]
