@@ -7,6 +7,7 @@ only k and d. To add the peers: pip install vowpalwabbit mabwiser
 
 import argparse
 import importlib.util
+import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -56,6 +57,7 @@ class MABWiser:
         self.model.partial_fit([arm], [reward], np.append(x, 1.0)[None])
 
 
+GAPS = ("", "?", "na", "n/a", "nan", "null", "inf", "-inf")
 PEERS = {"vowpalwabbit": VowpalWabbit, "mabwiser": MABWiser}
 
 
@@ -64,11 +66,25 @@ def ours(spec, k, d, seed):
 
 
 def read(path):
-    table = pd.read_csv(path)
-    table = table[table.iloc[:, -1].notna()]
-    features, labels = table.iloc[:, :-1], pd.factorize(table.iloc[:, -1], sort=True)[0]
-    gaps = features.isna().loc[:, features.isna().any()]
-    return np.hstack([pd.get_dummies(features).astype(float).fillna(0), gaps]), labels
+    """Return the contexts and the labels. A label such as None is a name, and not a gap."""
+    table = pd.read_csv(path, sep=None, engine="python", dtype=str, keep_default_na=False)
+    table = table.map(str.strip, na_action="ignore").fillna("")
+    table, columns = table[table.iloc[:, -1] != ""], []
+    labels, names = pd.factorize(table.iloc[:, -1], sort=True)
+    if len(names) < 2 or table.shape[1] < 2:
+        raise SystemExit(f"{path} needs features, and then a column with at least two labels")
+    for _, cells in table.iloc[:, :-1].items():
+        numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+        gaps = ~np.isfinite(numbers)
+        if cells[gaps].str.lower().isin(GAPS).all():
+            columns += [numbers.mask(gaps, 0), *[gaps] * bool(gaps.any())]
+        else:
+            columns.append(pd.get_dummies(cells))
+    contexts = pd.concat(columns, axis=1).to_numpy(float)
+    print(
+        f"{path.name}: {len(labels):,} rows, k={len(names)}, d={contexts.shape[1]}", file=sys.stderr
+    )
+    return contexts, labels
 
 
 def mean_reward(make, contexts, labels, seed):

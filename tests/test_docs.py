@@ -132,8 +132,10 @@ def test_scripts(line, expected, capsys, monkeypatch):
 
 
 def test_the_script_for_labelled_tables_takes_text_and_gaps(capsys, monkeypatch):
-    rows = ["red,,yes", "blue,2,no", "red,1,yes", "blue,3,"] * 30
-    Path("pets.csv").write_text("\n".join(["colour,age,label", *rows]), encoding="utf-8")
+    rows = ["red;?;None", "blue;2;Mild", "red;1;None", "blue;3;"] * 30
+    Path("pets.csv").write_text("\n".join(["colour;age;label", *rows]), encoding="utf-8")
     run_script(["scripts/auto_labelled.py", ".", "--runs", "1"], monkeypatch)
-    head, _, ours = (line.split(" | ") for line in capsys.readouterr().out.splitlines()[:3])
+    printed = capsys.readouterr()
+    head, _, ours = (line.split(" | ") for line in printed.out.splitlines()[:3])
+    assert printed.err == "pets.csv: 90 rows, k=2, d=4\n"
     assert (head[1], ours[0]) == ("pets", "| `auto`") and float(ours[1]) > 0.9

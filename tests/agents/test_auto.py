@@ -122,7 +122,7 @@ def test_a_log_in_bulk_teaches_what_its_rows_do():
         twin.observe(*row)
     twin.refit()
     assert agent.squares[0] == 0
-    for name in ("squares", "averages", "weights", "tried", "diversity"):
+    for name in ("squares", "large_square", "averages", "weights", "tried", "diversity"):
         assert getattr(agent, name) == pytest.approx(getattr(twin, name)), name
 
 

@@ -6,6 +6,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from pytest import approx
+from scipy import stats
 
 from bandit_agents import AdaptiveLinUCB, AdaptiveUCB, TrackingUCB
 from bandit_agents.auto.adaptive_ucb import optimism
@@ -53,10 +54,13 @@ def test_a_column_keeps_its_gain_while_it_is_constant():
     assert (units.tolist(), sizes.tolist()) == ([[3, 3], [0.5, 7]], [1, 0])
 
 
-def test_a_full_sample_takes_one_row_of_an_offer():
-    sample, rows = np.zeros((128, 1)), np.arange(1.0, 101)[:, None]
-    assert [scaling.add_to_sample(sample, n, rows) for n in (0, 100, 128)] == [100, 128, 129]
-    assert sample[[0, 1, 127], 0].tolist() == [29, 2, 28]
+def test_the_sample_has_the_latest_contexts_and_a_share_of_all():
+    sample, rows = np.zeros((192, 1)), np.arange(100.0)[:, None]
+    assert [scaling.add_to_sample(sample, n, rows) for n in (0, 100, 192)] == [100, 192, 193]
+    for step in range(10_000):
+        scaling.add_to_sample(sample, step, floats([step]))
+    assert sorted(sample[64:, 0]) == list(range(10_000 - 128, 10_000))
+    assert stats.kstest(sample[:64, 0] / 10_000, "uniform").pvalue > 0.01
 
 
 def test_a_value_beyond_reach_is_missing():
@@ -106,7 +110,7 @@ def test_a_logistic_row_keeps_some_weight():
 
 
 def test_exploring():
-    found = pacing.bonuses(floats(1, 4, 4 * math.e**2), alpha=8, left=0.25)
+    found = pacing.bonuses(floats(1, 4, 4 * math.e**2), least=2, boost=pacing.BOOST, left=0.25)
     assert found == approx([2, 4, 2 * math.e * math.sqrt(4 + 0.8 * 0.5 * 2)])
     assert (pacing.wildness(5, 3), pacing.wildness(18, 3)) == (1, 3)
     # A twentieth of 120 rewards, over 2 weights, is worth 3 times the belief.
@@ -128,10 +132,11 @@ def test_forgetting():
 @pytest.mark.parametrize(("x", "share"), [([1.0], 1), ([8.0], 4 / 65), ([[1.0], [1.0]], 0.3)])
 def test_the_bound_is_put_together_from_its_parts(x, share):
     """Both arms know as much, the features have a scale of 1, and half of the run is left."""
-    signs = np.tile([-1.0, -1, 1, 1], 50)
+    signs = np.tile([-1.0, -1, 1, 1], 40)
     contexts = signs[:, None] if np.ndim(x) == 1 else np.repeat(signs[:, None, None], 2, axis=1)
     agent = AdaptiveLinUCB(2, 1, horizon=1)
-    agent.fit([0, 1] * 100, rewards := np.random.default_rng(0).normal(signs), contexts)
+    agent.fit([0, 1] * 80, rewards := np.random.default_rng(0).normal(signs), contexts)
+    agent._own_units[:] = [[0], [1]]
     means, variances = agent.beliefs(x)
     expected = means - rewards[0] + 1.8 / 2 * np.sqrt(share * variances)
     assert agent._bounds(floats(*x))[0] * rewards.std() == approx(expected)
@@ -171,14 +176,18 @@ def test_doubt_and_the_steps_that_can_profit():
 def test_an_arms_noise_leans_on_that_of_all():
     agent = fed(AdaptiveUCB(2), [0, 2], [5, 11])
     agent.refit()
-    assert (agent.common_noise, agent.noise(0), agent.noise(1)) == approx((10, 22 / 4, 38 / 4))
+    assert (agent.common_noise, agent.noise(0), agent.noise(1)) == approx(
+        (10, 2 / 4 + 4.1, 18 / 4 + 4.1)
+    )
+    agent.large_square = 1e6  # from (2² + 18²)/20 = 16.4
+    assert agent.noise(0) == 2 / 4 + 1.5 * 10
 
 
 def test_a_learned_noise_is_widened_as_students_t_would():
     agent = fed(AdaptiveUCB(1, 1_001, prior_std=1e9), [0, 2])
     agent.refit()
     budget = optimism(998, 2, 1)
-    assert agent.index(0) == approx(1 + math.sqrt(budget * (1.5 + 2 * budget * 2 / 4 / 2)))
+    assert agent.index(0) == approx(1 + math.sqrt(budget * (1 + 2 * budget * 2 / 4 / 2)))
 
 
 def test_the_pulls_that_an_arm_is_owed():

@@ -36,7 +36,7 @@ def share_right(agent, contexts, means, noise=0.0):
 
 def gram(u, v):
     distances = np.sqrt(((u[:, None] - v) ** 2).sum(axis=2) + 1e-6)
-    return 0.3 + 2 * u @ v.T + 2 * (u @ v.T) ** 2 + np.exp(-distances)
+    return 0.3 + 2 * u @ v.T + 2 * (u @ v.T) ** 2 + np.exp(-2 * distances)
 
 
 def test_predictions_are_the_textbooks_before_and_after_rows_are_merged(small):
@@ -143,11 +143,21 @@ def test_two_moons_in_any_units_then_a_third_arm_and_a_file(cls, small):
 
 
 @BOTH
-def test_users_beside_items(cls):
-    """Each of three kinds of user likes one item. No user and no item is better on average."""
-    users = np.random.default_rng(0).integers(3, size=200)
-    contexts = [np.hstack([np.eye(3)[[user] * 3], np.eye(3)]) for user in users]
-    assert share_right(cls(3, 6, seed=0), contexts, np.eye(3)[users], noise=0.2) > 0.95
+def test_a_sorted_log_teaches_as_much(cls, small):
+    x = np.linspace(-1, 1, 1_000)
+    agent = cls(1, 1).fit([0] * len(x), abs(x), x[:, None])
+    assert [agent.estimates([x])[0] for x in (-0.9, -0.3, 0.5)] == approx([0.9, 0.3, 0.5], abs=0.05)
+
+
+@BOTH
+@pytest.mark.parametrize(("kinds", "noise"), [(2, 0), (3, 0), (3, 0.2)])
+def test_users_beside_items(cls, kinds, noise):
+    """Each kind of user likes one item. A line fits the first few rewards, and is sure of it."""
+    one_hot = np.eye(kinds)
+    for seed in range(4):
+        users = np.random.default_rng(seed).integers(kinds, size=100)
+        contexts = [np.hstack([one_hot[[user] * kinds], one_hot]) for user in users]
+        assert share_right(cls(kinds, 2 * kinds, seed=seed), contexts, one_hot[users], noise) > 0.9
 
 
 @BOTH
@@ -172,7 +182,8 @@ def test_no_value_makes_it_fail(cls, rows, has_features):
 
 def test_trust_stretches_the_best_weight():
     # The doubt adds 6·2 to the 8.
-    assert [trust(gain, 8, 2) for gain in (-5, 2, 7, 12, 30)] == approx([0, 0, 0.5, 1, 1])
+    assert [trust(gain, 8, 2, 0) for gain in (-5, 2, 7, 12, 30)] == approx([0, 0, 0.5, 1, 1])
+    assert trust(-5, 8, 2, guess=1) == approx(0.5)
 
 
 @pytest.mark.parametrize("rewards", ["gaussian", "bounded"])
@@ -203,6 +214,14 @@ def test_a_rich_corner_is_found():
         agent = auto(2, d=1, seed=0)
         share_right(agent, x, means, noise=0.05)
         assert agent.recommend([0.97]) == 1
+
+
+def test_an_arm_is_found_where_it_is_good_again():
+    """Arm 0 is best from 0 to 6 o'clock, and again from 12 to 18."""
+    hours = np.random.default_rng(0).uniform(0, 24, size=(1_200, 1))
+    agent = auto(2, d=1, seed=0).fit([0] * 60, np.sin(np.arange(60) / 12), np.c_[:60] / 2 / np.pi)
+    share_right(agent, hours, np.hstack([np.sin(hours * np.pi / 6), 0 * hours]), noise=0.3)
+    assert [agent.recommend([hour]) for hour in (3, 9, 15, 21)] == [0, 1, 0, 1]
 
 
 def test_only_a_problem_that_says_so_is_taken_to_be_linear():

@@ -10,6 +10,7 @@ from bandit_agents.core.logs import count_in_bulk
 from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats, Ints
+from bandit_agents.stationary.student import with_residual
 
 REWARDS = ("gaussian", "bernoulli", "bounded")  # bounded: anywhere in [0, 1]
 _TINY = 1e-300  # the least variance, so that a ratio of two is always defined
@@ -57,14 +58,16 @@ class EmpiricalBayes(IndexAgent):
         self.weights = np.zeros(self.k)
         self.averages = np.zeros(self.k)
         self.squares = np.zeros(self.k)  # of each arm's residuals
+        self.all_squares = self.large_square = 0.0
         self.tried = 0
         self.next_fit = 0
 
     def noise(self, arm: int) -> float:
-        """Return the variance of one of the arm's rewards. The common one counts as two of them."""
+        """Return the variance of one of the arm's rewards, with room for a rare large one."""
         variance = self.common_noise
         if self.learns_noise:
-            variance = (float(self.squares[arm]) + 2 * variance) / (int(self.counts[arm]) + 2)
+            n = int(self.counts[arm]) + 2
+            variance = float(self.squares[arm]) / n + min(self.large_square / n, 1.5 * variance)
         return max(variance, 1e-18 * self.diversity, _TINY)
 
     def posterior(self, arm: int, noise: float, doubt: float = 0.0) -> tuple[float, float]:
@@ -85,7 +88,12 @@ class EmpiricalBayes(IndexAgent):
 
     def update(self, action: int, reward: float) -> None:
         weight, surprise = float(self.weights[action]), reward - float(self.averages[action])
-        self.squares[action] += surprise * surprise * (weight / (weight + 1))
+        residual = surprise * math.sqrt(weight / (weight + 1))
+        square = residual * residual
+        self.squares[action] += square
+        self.all_squares, self.large_square = with_residual(
+            self.all_squares, self.large_square, square
+        )
         self.averages[action] += surprise / (weight + 1)
         self.weights[action] = weight + 1
         if self.counts[action] == 1:
@@ -106,7 +114,12 @@ class EmpiricalBayes(IndexAgent):
             origin = self.averages[arm] if weights[0] > 0 else paid[0]
             averages = np.append(0.0, np.cumsum(paid - origin) / (weights + 1))
             surprises = paid - origin - averages[:-1]
-            self.squares[arm] += (surprises * surprises) @ (weights / (weights + 1))
+            squares = (surprises * np.sqrt(weights / (weights + 1))) ** 2
+            if (total := float(squares.sum())) > 0:
+                self.squares[arm] += total
+                self.all_squares += total
+                shares = squares / self.all_squares
+                self.large_square += float((squares - self.large_square) @ shares)
             self.averages[arm], self.weights[arm] = origin + averages[-1], weights[-1] + 1
         self.tried = int(np.count_nonzero(self.counts))
         self.refit()

@@ -19,7 +19,7 @@ class KernelUCB(ContextualAgent):
     """Pull the arm with the highest mean plus α deviations, under a Gaussian process.
 
     This is CGP-UCB, from Krause and Ong (2011), "Contextual Gaussian process bandit optimization".
-    The kernel is 0.3 + 2·u·v + 2·(u·v)² + exp(−|u − v|), on contexts that are scaled to a mean
+    The kernel is 0.3 + 2·u·v + 2·(u·v)² + exp(−2|u − v|), on contexts that are scaled to a mean
     square distance of 1. The scales and the noise are learned. An arm that is full averages its
     nearest rows, so time and memory are bounded. `discount` multiplies all weights at each reward.
 

@@ -8,7 +8,7 @@ import numpy as np
 from bandit_agents.core.building import is_built_in
 from bandit_agents.core.comparing import same
 from bandit_agents.core.parameters import is_parameter
-from bandit_agents.numerics.scaling import FAR, REACH, SAMPLE
+from bandit_agents.numerics.scaling import FAR, REACH, SAMPLE, add_to_sample
 from bandit_common.archive import Arrays, Format, Header
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def _from_3(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
 
 
 def _from_4(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
-    """The rules of `auto` kept other state, so `apply_new_rules` does the rest."""
+    """`AdaptiveLinUCB` kept other state, so `apply_new_rules` does the rest."""
     return header | {"has_older_rules": True}, arrays
 
 
@@ -110,9 +110,6 @@ def _sum_the_regressions(state: dict[str, Any]) -> None:
 
 def apply_new_rules(agent: "Agent", state: dict[str, Any]) -> None:
     """Finish the migration from version 4, on the stored state and a new agent of its class."""
-    if "EmpiricalBayes" in _family(agent):
-        for name in ("all_squares", "large_square"):
-            state.pop(name, None)
     if "AdaptiveLinUCB" in _family(agent):
         old = {name: state.pop(name) for name in _OF_THE_RIDGE.split() if name in state}
         vars(agent).update(state)
@@ -126,7 +123,8 @@ def _learn_again(agent: "AdaptiveLinUCB", old: dict[str, Any]) -> None:
         return
     origin, summed, fade = old["_origin"], old["_summed"], old["_fade"]
     agent._tally[:] = seen, origin, old["_mean_reward"] - origin, old["_squares"]
-    agent._sample, agent._sampled = old["_sample"], old["_sampled"]
+    for row in old["_sample"][: old["_sampled"]]:
+        agent._sampled = add_to_sample(agent._sample, agent._sampled, row[None])
     agent._units[:] = agent._own_units[:] = old["_centre"], old["_gain"]
     if old.get("_reach", 0) > REACH:  # wild values had proved themselves
         agent._wild[:] = [[FAR], [20.0]]

@@ -7,6 +7,7 @@ import numpy as np
 from bandit_agents.numerics.selection import Floats
 
 _LEVEL, _SLOPES, _PAIRS = 0.3, 2.0, 2.0  # chosen on labelled tables, and on users beside items
+_LENGTH = 0.5  # with a longer one, an arm is written off too far from where it has failed
 _CLIP = 4.0  # scales from the centre, so that one wild value does not decide a distance
 SMOOTHING = 1e-6  # keeps rounding from growing in a square root, or from making K singular
 NOISE = 0.1  # the guess at a reward's variance, in units of the kernel
@@ -15,8 +16,8 @@ _LEAST_NOISE = 0.05  # without which the first few labels would be taken for cer
 
 
 def kernel(products: Floats, squared_distances: Floats | float) -> Floats:
-    """Return 0.3 + 2·u·v + 2·(u·v)² + exp(−|u − v|): a level, a line, pairs, and anything else."""
-    nearness = np.exp(-np.sqrt(squared_distances + SMOOTHING))
+    """Return 0.3 + 2·u·v + 2·(u·v)² + exp(−2|u − v|): a level, a line, pairs, and the rest."""
+    nearness = np.exp(-np.sqrt(squared_distances + SMOOTHING) / _LENGTH)
     return np.asarray(_LEVEL + products * (_SLOPES + _PAIRS * products) + nearness)
 
 

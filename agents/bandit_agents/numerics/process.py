@@ -45,7 +45,7 @@ class Processes:
     def predict(self, contexts: Floats, prior: float) -> tuple[Floats, Floats]:
         """Return the means and the variances: of each arm in one context, or of one in several."""
         _, squares, v = self._project(slice(None), contexts)
-        variances = np.maximum(kernel(squares, 0.0) - (v * v).sum(axis=2), 0.0)
+        variances = np.maximum(kernel(squares, 0.0) - (v * v).sum(axis=2), kernels.SMOOTHING)
         means = prior + v @ self.whitened @ np.array([1.0, -prior])
         return means.ravel(), (self.signals[:, None] * variances).ravel()
 

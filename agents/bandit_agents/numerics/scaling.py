@@ -1,4 +1,4 @@
-"""Features and rewards in their own units. A sample of the latest contexts gives the features'."""
+"""Features and rewards in their own units. A sample of contexts gives the features'."""
 
 import math
 
@@ -9,7 +9,9 @@ from bandit_common import checks
 from bandit_common.arrays import all_of, copy_into, total
 from bandit_common.compiling import compiled_as
 
-SAMPLE = 128  # contexts, and so the most steps that may pass between two looks at them
+LATEST = 128  # contexts in the sample, and so the most steps that may pass between two looks at it
+_OF_ALL = 64  # more, from the whole past, or contexts that come in order would seem to vary little
+SAMPLE = _OF_ALL + LATEST
 REACH = 128.0  # scales from the centre, beyond which a value is taken for a code such as −999
 FAR = 1e6  # the same, in a column whose wild values have proved to predict rewards
 _MOST_VOTES, _ENOUGH_VOTES = 4.0, 10.0  # from one row, and to be trusted; in rewards' variances
@@ -43,7 +45,13 @@ def add_to_sample(sample: Floats, sampled: int, rows: Floats) -> int:
     """
     taken = max(1, min(len(rows), SAMPLE - sampled))
     for place in range(sampled, sampled + taken):
-        copy_into(rows[place % len(rows)], sample[place % SAMPLE])
+        row = rows[place % len(rows)]
+        # Reservoir sampling, with Knuth's hash in the place of luck.
+        slot = place if place < _OF_ALL else place * 2654435761 % 2**32 % (place + 1)
+        if slot < _OF_ALL:
+            copy_into(row, sample[slot])
+        if place >= _OF_ALL:
+            copy_into(row, sample[_OF_ALL + (place - _OF_ALL) % LATEST])
     return sampled + taken
 
 

@@ -8,6 +8,19 @@ from bandit_agents.core.base import Seed
 from bandit_agents.core.index import IndexAgent
 
 
+def with_residual(all_squares: float, large_square: float, square: float) -> tuple[float, float]:
+    """Add one squared residual e² to Σe² and to the large square Σe⁴ / Σe², both over all arms.
+
+    That serves each arm as a prior worth three rewards. For Gaussian noise it is three variances.
+    For rare orders it is about one order squared, so an arm without an order is not written off.
+    """
+    if square > 0:
+        all_squares += square
+        # As a running mean weighted by e², since e⁴ could overflow.
+        large_square += (square - large_square) * (square / all_squares)
+    return all_squares, large_square
+
+
 def is_owed_a_pull(n: float, share: float, has_paid_alike: bool) -> bool:
     """Say whether n rewards are too few to trust an arm's noise, for an even share of t/k.
 
@@ -24,10 +37,6 @@ class StudentThompson(IndexAgent):
 
     Pull each arm twice, and then the highest draw of Q + √(variance / n)·Student's t(n + 2),
     with variance = (Σe² + large_square) / (n + 2).
-
-    The large square is Σe⁴ / Σe² over all arms, and serves each as a prior worth three rewards.
-    For Gaussian noise it is three variances. For rare orders it is about one order squared, so an
-    arm without an order is not written off.
 
     >>> agent = StudentThompson(k=1)
     >>> for reward in (10.0, 14.0):
@@ -47,10 +56,9 @@ class StudentThompson(IndexAgent):
             residual = (reward - float(self.values[action])) * math.sqrt(n / (n - 1))
             square = residual * residual
             self.squares[action] += square
-            if square > 0:
-                self.all_squares += square
-                # As a running mean weighted by e², since e⁴ could overflow.
-                self.large_square += (square - self.large_square) * (square / self.all_squares)
+            self.all_squares, self.large_square = with_residual(
+                self.all_squares, self.large_square, square
+            )
 
     def variance(self, arm: int) -> float:
         return (float(self.squares[arm]) + self.large_square) / (int(self.counts[arm]) + 2)

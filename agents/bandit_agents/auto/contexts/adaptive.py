@@ -166,14 +166,15 @@ class AdaptiveLinUCB(ContextualAgent):
     def _bounds(self, x: Floats) -> tuple[Floats, Floats]:
         """Return each arm's upper bound, and the deviation of its jitter, in roots of `_unit`."""
         means, variances, z = self._forecasts(x)
-        n, std = self.d + 1, math.sqrt(self._unit())
+        n, std, left = self.d + 1, math.sqrt(self._unit()), self._left()
         wildness = pacing.wildness(matrices.dot(z[0], z[0]), n)
         boldness = math.sqrt(pacing.SHARED_OPTIMISM if self._shared else 1 / wildness)
-        bounds = pacing.bonuses(variances, self.alpha, self._left())
+        bounds = pacing.bonuses(variances, self.alpha * left, pacing.BOOST, left)
         for arm in all_of(len(means)):
             bounds[arm] = means[arm] / std + boldness * bounds[arm]
-        coming = self._lag() * self._left()
-        return rounded(bounds), pacing.jitters(variances, self._information(), coming, n)
+        return rounded(bounds), pacing.jitters(
+            variances, self._information(), self._lag() * left, n
+        )
 
     def _left(self) -> float:
         """Return the share of the run that is still to come."""

@@ -15,20 +15,21 @@ from bandit_agents.numerics.selection import Floats, Mask, rounded
 
 _FORCED = 1e6  # a bonus above any score
 _MEMORY = 2_000  # steps over which the two are compared
-_DOUBT = 6.0  # variances of a reward, by which the predictions must part before that counts
+_DOUBT = 6.0  # variances of a reward, by which the predictions must part to outweigh the guess
 _LEAST_GAIN, _FULL_GAIN = 0.1, 0.6  # the best weights at which trust starts, and would be full
 _MOST_TRUST = 0.9  # in a score, so that the line still breaks the ties of bounds that are cut off
 _BOLDNESS = 0.8  # the process's α, in the line's
+_BOOST = 2.0  # more than the line's, as an arm may be good again where it has not been tried
 _CURIOSITY = 0.5  # the least weight of the process's bonus, with users beside items
 
 
-def trust(gain: float, gaps: float, variance: float) -> float:
+def trust(gain: float, gaps: float, variance: float, guess: float) -> float:
     """Return the process's weight, from Σ gap·(reward − line) and Σ gap², for gaps from the line.
 
     Their ratio is the weight that would have predicted best (stacking: Wolpert, 1992). A small
     one is mostly luck, and each model explores best alone, so it is stretched towards 0 and 1.
     """
-    best = gain / (gaps + _DOUBT * variance)
+    best = (gain + guess * _DOUBT * variance) / (gaps + _DOUBT * variance)
     return min(max((best - _LEAST_GAIN) / (_FULL_GAIN - _LEAST_GAIN), 0.0), 1.0)
 
 
@@ -67,7 +68,8 @@ class BlendedUCB(AdaptiveLinUCB):
     @in_turn
     def nonlinearity(self) -> float:
         """How far the rewards have shown the truth not to be linear, from 0 to 1."""
-        return trust(self._gain, self._gaps, scaling.variance_of(self._tally))
+        guess = float(self._has_users_beside_items())
+        return trust(self._gain, self._gaps, scaling.variance_of(self._tally), guess)
 
     def estimates(self, obs: object = None) -> Floats:
         x, w = self._read_context(obs), self.nonlinearity
@@ -87,7 +89,8 @@ class BlendedUCB(AdaptiveLinUCB):
             chances = sigmoids(line)
             line, jitters = chances / std, jitters * chances * (1 - chances) / std
         means, variances = self._processes.predict(x.reshape(-1, self.d), self._tally[MEAN])
-        bonuses = _BOLDNESS * self.alpha * np.sqrt(self._left() * variances)
+        left = self._left()
+        bonuses = pacing.bonuses(variances, _BOLDNESS * self.alpha * math.sqrt(left), _BOOST, left)
         # No arm is taken to beat the best reward so far, or sure winners would be passed over.
         room = (self._best_reward - self._tally[FIRST] - means) / std
         curve = means / std + np.minimum(room, 0.0)

@@ -4,28 +4,28 @@ import math
 
 import numpy as np
 
-from bandit_agents.numerics.scaling import SAMPLE
+from bandit_agents.numerics.scaling import LATEST
 from bandit_agents.numerics.selection import Floats
 from bandit_common.arrays import all_of, total
 
 UNTOLD_JUMPS = {False: 0.0, None: 0.3, True: 3.0}  # to expect in a run, by `changes`
 SHARED_OPTIMISM = 0.3  # where one model serves all arms, since any pull then teaches about all
 _STARVED = 4.0  # times the least variance, from where an arm counts as passed over
-_BOOST = 0.8  # of z², for each factor of e beyond that
+BOOST = 0.8  # of z², for each factor of e beyond that
 _LATE_SHARE = 0.05  # of the rewards under way, which are taken to bear on one arm
 _FASTEST_FADE, _LONGEST_WALK = 0.5, 1e3  # beyond which nothing can be learned anyway
 
 
-def bonuses(variances: Floats, alpha: float, left: float) -> Floats:
-    """Return z standard deviations for each arm, where z² is the sum of two terms.
+def bonuses(variances: Floats, least: float, boost: float, left: float) -> Floats:
+    """Return z standard deviations for each arm, where z is `least` for the best known.
 
-    (α·left)² falls as the share of the run that is left. The other grows without bound for an arm
-    that is passed over, so that a few unlucky rewards do not rule it out.
+    It grows without bound for an arm that is passed over, so that a few unlucky rewards do not rule
+    it out. `left` is the share of the run that is still to come.
     """
     starved, found = _STARVED * variances.min(), np.zeros(len(variances))
     for arm in all_of(len(variances)):
-        neglect = _BOOST * math.sqrt(left) * np.log(np.maximum(variances[arm] / starved, 1.0))
-        found[arm] = np.sqrt(variances[arm] * (alpha * left * alpha * left + neglect))
+        neglect = boost * math.sqrt(left) * np.log(np.maximum(variances[arm] / starved, 1.0))
+        found[arm] = np.sqrt(variances[arm] * (least * least + neglect))
     return found
 
 
@@ -73,4 +73,4 @@ def fade(moved: float, gained: float, n: int) -> float:
 
 def steps_to_review(seen: int, fade: float) -> int:
     """Wait for a quarter more rows, but not past the sample, or until an eighth has faded."""
-    return min(min(1 + seen // 4, SAMPLE), 4 + int(1 / 8 / max(fade, 1e-9)))
+    return min(min(1 + seen // 4, LATEST), 4 + int(1 / 8 / max(fade, 1e-9)))
