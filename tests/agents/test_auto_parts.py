@@ -180,7 +180,7 @@ def test_an_arms_noise_leans_on_that_of_all():
         (10, 2 / 4 + 4.1, 18 / 4 + 4.1)
     )
     agent.large_square = 1e6  # from (2² + 18²)/20 = 16.4
-    assert agent.noise(0) == 2 / 4 + 1.5 * 10
+    assert agent.noise(0) == approx(2 / 4 + 1.5 * 10)
 
 
 def test_a_learned_noise_is_widened_as_students_t_would():
