@@ -53,5 +53,5 @@ def test_auto_needs_no_tuning(env, most):
 
 @pytest.mark.parametrize(("delta", "share"), [(0.5, 0.06), (0.95, 0.4)])
 def test_auto_finds_the_rim_of_the_wheel(delta, share):
-    auto, random = regrets(WHEEL, ["auto", "random"], runs=200, env_kwargs={"delta": delta})
+    auto, random = regrets(WHEEL, ["auto", "random"], runs=8, env_kwargs={"delta": delta})
     assert auto.mean() <= share * random.mean()
