@@ -11,7 +11,7 @@ from bandit_agents.names import NAMES
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--table", choices=["arms", "contexts"], help="print only this one")
 parser.add_argument("--runs", type=int, default=1_000, help="for the classic agents")
-parser.add_argument("--kernel-runs", type=int, default=30, help="for agents that never compile")
+parser.add_argument("--kernel-runs", type=int, default=20, help="for agents that never compile")
 parser.add_argument("--sb3-runs", type=int, default=60, help="a third on long problems; 0 omits")
 parser.add_argument("--steps", type=int, help="shorten every problem of the leaderboard")
 parser.add_argument("--workers", type=int)

@@ -142,6 +142,13 @@ def test_the_bound_is_put_together_from_its_parts(x, share):
     assert agent._bounds(floats(*x))[0] * rewards.std() == approx(expected)
 
 
+def test_summed_rows_fade_as_kept_ones_do(monkeypatch):
+    """Weights of exp(−age/200) add up to about 200, with an eighth more between two reviews."""
+    monkeypatch.setattr(pacing, "fade", lambda *_: 1 / 200)
+    agent = AdaptiveLinUCB(1, 1).fit([0] * 1_500, np.arange(1_500) % 2, np.zeros((1_500, 1)))
+    assert agent._older[0, -2, -2] + agent._rows[:, -1].sum() == approx(200, rel=0.125)
+
+
 def test_one_call_solves_one_wide_model():
     agent, x = AdaptiveLinUCB(10, 200), np.ones(200)
     with mock.patch("numpy.linalg.inv", side_effect=np.linalg.inv) as inverse:

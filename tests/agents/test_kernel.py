@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -196,6 +197,32 @@ def test_auto_finds_out_how_far_the_truth_is_linear(rewards):
         assert [agent.estimates([x])[0] for x in (0, 0.8)] == approx(
             [truth(0), truth(0.8)], abs=0.06
         )
+
+
+@pytest.mark.parametrize(("gain", "w", "curiosity"), [(7, 0.5, 0.5), (99, 0.9, 0.9), (-9, 0, 0.5)])
+def test_the_blended_score(gain, w, curiosity):
+    """Rewards vary by 1 and reach 10, a quarter of the run is left, and the line says 1 for all."""
+    agent, rows = BlendedUCB(3, 2, horizon=3), np.array([[0.0, 0], [0, 1], [0, 2]])
+    agent._tally[:], agent._best_reward, agent._units[1] = (1, 0, 0, 1), 10, 1
+    agent.t, agent._gain, agent._gaps = 2, gain - 6, 14
+    beliefs = np.array([2.0, 9.5, 12]), np.array([4 * math.e, 1, 1])
+    with (
+        mock.patch.object(AdaptiveLinUCB, "_bounds", return_value=(np.ones(3), np.zeros(3))),
+        mock.patch.object(agent._processes, "predict", return_value=beliefs),
+    ):
+        scores = agent._bounds(rows)[0]
+    # The second bonus would be 0.72, and like the third mean it is cut off at the best reward.
+    bonuses = np.array([math.sqrt(4 * math.e * (0.72**2 + 2 * 0.5)), 0.5, 0])
+    assert scores == approx(1 - w + w * np.array([2, 9.5, 10]) + curiosity * bonuses)
+
+
+def test_one_wild_prediction_does_not_decide_the_trust():
+    agent = BlendedUCB(1, 1).fit([0, 0], [0, 0], [[0], [0]])
+    agent._gain = agent._gaps = 2_000.0
+    with mock.patch.object(agent._processes, "add", return_value=100.0):
+        agent.observe(0, 3.0, [0])  # which makes the variance 2
+    tamed = 100 / (1 + 100**2 / 2)
+    assert (agent._gain - 1_999, agent._gaps - 1_999) == approx((3 * tamed, 100 * tamed))
 
 
 def test_a_sure_winner_is_not_passed_over():
