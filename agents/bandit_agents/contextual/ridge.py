@@ -9,9 +9,7 @@ from bandit_agents.core.contextual import ContextualAgent
 from bandit_agents.core.marks import in_turn
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics import fading, regression
-from bandit_agents.numerics.selection import (
-    Floats,
-)
+from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.arrays import copy_into
 from bandit_common.compiling import compiled_as
@@ -112,7 +110,7 @@ class RidgeAgent(ContextualAgent):
             fading.fade_and_add(self._sums, self.discount, model, features, weight, target)
             fading.refit(self._sums, self.ridge, self._fit, self._scales, self._room_for_sums)
         else:
-            self._include(model, z, weight, error)
+            regression.include(self._fit, self._lost, self._scales, model, z, weight, error)
 
     def _weight_and_error(self, mean: float, variance: float, reward: float) -> tuple[float, float]:
         """A gains weight·xxᵀ, and θ̂ then gains error·A⁻¹x."""
@@ -132,9 +130,6 @@ class RidgeAgent(ContextualAgent):
 
     def _predict(self, model: int, features: Floats) -> tuple[float, float, Floats]:
         return regression.predict(self._fit, self._scales, model, features, self._room_for_one)
-
-    def _include(self, model: int, z: Floats, weight: float, error: float) -> None:
-        regression.include(self._fit, self._lost, self._scales, model, z, weight, error)
 
     def _prepare(self, obs: Floats, masked: bool, size: int) -> None:
         super()._prepare(obs, masked, size)

@@ -9,9 +9,8 @@ from bandit_agents.core import inputs
 from bandit_agents.core.base import Agent, Seed
 from bandit_agents.core.building import is_built_in
 from bandit_agents.core.columns import Names, in_order, names_of
-from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.numerics.selection import Floats, Ints, argmax_probabilities, top_arms
+from bandit_agents.numerics.selection import Floats, Ints
 from bandit_common.compiling import python_only
 from bandit_common.errors import BadArgumentError
 
@@ -198,13 +197,9 @@ class ContextualAgent(Agent):
     def _arm_scores(self, x: Floats) -> Floats:
         raise NotImplementedError(f"{type(self).__name__} must define choose(self, x)")
 
-    @shortcut_for("choose")
-    def _fill_slate(self, x: Any, slate: Ints) -> None:
-        top_arms(self._on_offer(self._arm_scores(x)), slate, self.rng)
-
-    @shortcut_for("choose", "act")
-    def _exact_chances(self, x: Any) -> Floats | None:
-        return argmax_probabilities(self._on_offer(self._arm_scores(x)))
+    # This class's `choose` is by scores too, so the shortcuts that overriding it drops hold again.
+    _fill_slate = Agent._fill_slate
+    _exact_chances = Agent._exact_chances
 
     def _blank(self, edits: dict[str, Any]) -> Self:
         blank = super()._blank(edits)
