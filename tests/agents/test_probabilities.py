@@ -1,16 +1,19 @@
 """`action_probabilities` and `recommend`."""
 
 import copy
+import itertools
 import math
 
 import numpy as np
 import pytest
 from every_kind import build, context, every_agent, play
 from pytest import approx
+from scipy import stats
 
 from bandit_agents import Agent, EpsilonGreedy, GaussianThompson, Greedy, make_agent
 from bandit_agents.core import chances as sampling
 from bandit_agents.core.comparing import differences
+from bandit_agents.numerics.highest import chance_of_highest_pick, chance_of_highest_t
 
 
 @every_agent
@@ -117,3 +120,43 @@ def test_an_eliminated_arm_is_never_recommended():
     for arm, reward in [(0, 0.0), (1, 10.0), (1, -99.0)]:
         agent.observe(arm, reward)
     assert agent.recommend() == 1
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_highest_pick_is_that_of_every_combination(seed):
+    rng = np.random.default_rng(seed)
+    scores = rng.choice([-np.inf, 0.0, 1.0, 2.0, np.inf], size=(rng.integers(1, 5), 3))
+    shares, expected = rng.dirichlet(np.ones(3)), np.zeros(len(scores))
+    for picks in itertools.product(range(3), repeat=len(scores)):
+        picked = scores[range(len(scores)), picks]
+        best = picked == picked.max()
+        expected += shares[list(picks)].prod() * best / best.sum()
+    assert chance_of_highest_pick(scores, shares) == approx(expected, abs=1e-12)
+
+
+def test_a_crowd_of_tied_arms_shares_alike():
+    assert make_agent("auto:delay=50", 3_000).action_probabilities() == approx(1 / 3_000)
+
+
+@pytest.mark.parametrize("spec", ["auto:delay=30", "auto:delay=9,changes=true", "student-thompson"])
+def test_late_auto_and_student_have_a_formula(spec):
+    rng, mask = np.random.default_rng(0), [1, 0, 1, 1, 1]
+    agent = make_agent(spec, 4, seed=0).fit(np.arange(40) % 4, rng.normal(size=40))
+    agent.add_arm()
+    if spec.startswith("student"):
+        agent.fit([4, 4], [0.0, 0.1])
+    stated = sampling.by_formula(agent, None, mask)
+    seen = np.bincount([agent.act(available=mask) for _ in range(4_000)], minlength=5) / 4_000
+    assert stated.max() < 0.9
+    assert (np.abs(stated - seen) <= 4 * np.sqrt(stated * (1 - stated) / 4_000)).all()
+
+
+def test_the_highest_t_is_the_integral():
+    means, scales, freedoms = np.array([[0.0, 0.3, 0.31], [2.0, 0.1, 0.001], [4, 9, 5_000]])
+    draws = [stats.t(*each) for each in zip(freedoms, means, scales, strict=True)]
+    quantiles = (np.arange(20_000) + 0.5) / 20_000
+    expected = [
+        np.prod([b.cdf(a.ppf(quantiles)) for b in draws if b is not a], axis=0).mean()
+        for a in draws
+    ]
+    assert chance_of_highest_t(means, scales, freedoms) == approx(expected, abs=3e-4)

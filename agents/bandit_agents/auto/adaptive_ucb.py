@@ -16,7 +16,8 @@ from bandit_agents.core.horizon import (
 )
 from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.parameters import Parameter
-from bandit_agents.numerics.selection import Ints, random_below, top_arms
+from bandit_agents.numerics.highest import chance_of_highest_pick
+from bandit_agents.numerics.selection import Floats, Ints, random_below, top_arms
 from bandit_agents.stationary.student import is_owed_a_pull
 from bandit_common import checks
 
@@ -98,6 +99,30 @@ class AdaptiveUCB(EmpiricalBayes):
 
     def index(self, arm: int) -> float:
         pending = random_below(self.lag + 1, self.rng) if self.lag > 0 else 0
+        return self.bound(arm, self.belief(arm), band_of(pending, self.lag)[0])
+
+    @shortcut_for("index", "choose", "act")
+    def _exact_chances(self, x: Any) -> Floats:
+        bands, covered = [], 0
+        while covered <= self.lag:
+            bands.append(band_of(covered, self.lag))
+            covered += bands[-1][1]
+        beliefs = {arm: self.belief(arm) for arm in np.flatnonzero(self.available).tolist()}
+        scores = [[self.bound(*each, pending) for pending, _ in bands] for each in beliefs.items()]
+        chances = np.zeros(self.k)
+        chances[self.available] = chance_of_highest_pick(
+            np.array(scores), np.array(bands)[:, 1] / covered
+        )
+        return chances
+
+    def belief(self, arm: int) -> tuple[float, float, float]:
+        """Return the arm's posterior mean, the rewards that it is worth, and their noise."""
+        noise = self.noise(arm)
+        mean, worth = self.posterior(arm, noise, self.doubt())
+        return mean, worth, noise
+
+    def bound(self, arm: int, belief: tuple[float, float, float], pending: int) -> float:
+        """Return the arm's index, with so many of its pulls under way."""
         pulls = int(self.counts[arm])
         if (
             pulls == 0
@@ -107,8 +132,7 @@ class AdaptiveUCB(EmpiricalBayes):
             return -math.inf
         if pulls == 0 and self.learns_prior:
             return self.newcomer_index(pending)
-        noise = self.noise(arm)
-        mean, worth = self.posterior(arm, noise, self.doubt())
+        mean, worth, noise = belief
         n, steps = self.outlook(worth, noise, pending)
         budget = optimism(steps, n, self.tried)
         if self.is_bernoulli:
@@ -186,6 +210,21 @@ class AdaptiveUCB(EmpiricalBayes):
         for rank in range(last):
             lead += float(leaders[rank] - leaders[last]) / last
         return lead
+
+
+def band_of(pending: int, lag: int) -> tuple[int, int]:
+    """Return the middle and the size of the band of 0, ..., lag in which `pending` lies.
+
+    The top band is half of them, and each next one three quarters of the rest. Finer bands gain
+    nothing, and these are few enough to add up each arm's chance.
+
+    >>> [band_of(pending, 99) for pending in (0, 2, 3, 49, 50)]
+    [(1, 3), (1, 3), (7, 9), (31, 38), (75, 50)]
+    """
+    low, high = (lag + 1) // 2, lag + 1
+    while pending < low:
+        low, high = low // 4, low
+    return (low + high) // 2, high - low
 
 
 def optimism(steps: float, n: float, tried: int) -> float:

@@ -26,25 +26,30 @@ def decide(agent: "Agent", obs: object, available: Any) -> tuple[Any, float]:
 
 
 def action_probabilities(agent: "Agent", obs: object, available: Any) -> Floats:
+    if (exact := by_formula(agent, obs, available)) is not None:
+        return exact
+    offered = inputs.arms(copy.copy(agent)._read_context(obs), agent.k)
+    offer = {} if available is None else {"available": inputs.mask(available, offered, agent.k)}
+    actions = _samples(agent, lambda player: player.act(obs, **offer))
+    arms = np.reshape(actions, (len(actions), -1)).T  # a duel has two rows
+    counts = np.zeros((offered,) * len(arms))
+    np.add.at(counts, tuple(arms), 1)
+    return counts / len(actions)
+
+
+def by_formula(agent: "Agent", obs: object, available: Any) -> Floats | None:
     """Work on a copy with a stream of its own, so that the agent never changes."""
     rng = np.random.default_rng(0)
     # Our own formulas change nothing, so they need no deep copy.
     twin = copy.copy(agent) if is_built_in(type(agent)) else _copy(agent, rng)
     twin.rng, twin._playing = rng, True
     x = twin._read_context(obs)
-    offered = inputs.arms(x, twin.k)
-    mask = inputs.mask(available, offered, twin.k)
-    twin._offer(mask)
+    twin._offer(inputs.mask(available, inputs.arms(x, twin.k), twin.k))
     has_own_mask = "available" in vars(twin) and not twin._masked
     exact = None if has_own_mask else twin._exact_chances(x)
-    if exact is not None and rng.bit_generator.state == _UNUSED:
-        return np.array(exact, dtype=np.float64)
-    offer: dict[str, Any] = {} if available is None else {"available": mask}
-    actions = _samples(agent, lambda player: player.act(obs, **offer))
-    arms = np.reshape(actions, (len(actions), -1)).T  # a duel has two rows
-    counts = np.zeros((offered,) * len(arms))
-    np.add.at(counts, tuple(arms), 1)
-    return counts / len(actions)
+    if exact is None or rng.bit_generator.state != _UNUSED:
+        return None
+    return np.array(exact, dtype=np.float64)
 
 
 def _samples(agent: "Agent", act: Callable[["Agent"], Any]) -> list[Any]:

@@ -1,11 +1,15 @@
 """Learning each arm's noise from its rewards, and Thompson sampling with what is learned."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from bandit_agents.core.base import Seed
 from bandit_agents.core.index import IndexAgent
+from bandit_agents.core.marks import shortcut_for
+from bandit_agents.numerics.highest import among, chance_of_highest_t
+from bandit_agents.numerics.selection import Floats
 
 
 def with_residual(all_squares: float, large_square: float, square: float) -> tuple[float, float]:
@@ -63,9 +67,18 @@ class StudentThompson(IndexAgent):
     def variance(self, arm: int) -> float:
         return (float(self.squares[arm]) + self.large_square) / (int(self.counts[arm]) + 2)
 
-    def index(self, arm: int) -> float:
+    def belief(self, arm: int) -> tuple[float, float, float]:
+        """Return the centre, the scale and the degrees of freedom of the arm's draw."""
         n = float(self.counts[arm])
         if n < 2 or is_owed_a_pull(n, self.t / self.k, self.squares[arm] == 0):
-            return math.inf
-        spread = math.sqrt(self.variance(arm) / n)
-        return float(self.values[arm]) + spread * self.rng.standard_t(n + 2)
+            return math.inf, 0.0, n
+        return float(self.values[arm]), math.sqrt(self.variance(arm) / n), n + 2
+
+    def index(self, arm: int) -> float:
+        centre, scale, freedom = self.belief(arm)
+        return centre + scale * self.rng.standard_t(freedom) if centre < math.inf else centre
+
+    @shortcut_for("index", "choose", "act")
+    def _exact_chances(self, x: Any) -> Floats:
+        beliefs = np.array([self.belief(arm) for arm in range(self.k)])
+        return among(self.available, chance_of_highest_t, *beliefs.T)
