@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gym_bandits.animation import animate as animate
     from gym_bandits.data.advice.allocation import allocate as allocate
     from gym_bandits.data.advice.environment import env_from_data as env_from_data
+    from gym_bandits.data.labelled import env_from_labels as env_from_labels
     from gym_bandits.data.logs.evaluation import evaluate as evaluate
     from gym_bandits.data.logs.replaying import replay as replay
     from gym_bandits.engines.learners.learner import Learner as Learner
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
     from gym_bandits.engines.learners.sb3 import sb3_preset as sb3_preset
     from gym_bandits.engines.vector import BanditVectorEnv as BanditVectorEnv
     from gym_bandits.envs.builders import env_from_distributions as env_from_distributions
-    from gym_bandits.envs.builders import env_from_labels as env_from_labels
     from gym_bandits.experiments.comparison import compare as compare
     from gym_bandits.experiments.diagnosis.scorecard import diagnose as diagnose
     from gym_bandits.experiments.grids import scan as scan
@@ -64,7 +64,7 @@ _HOMES = {
     "diagnose": "experiments.diagnosis.scorecard",
     "env_from_data": "data.advice.environment",
     "env_from_distributions": "envs.builders",
-    "env_from_labels": "envs.builders",
+    "env_from_labels": "data.labelled",
     "evaluate": "data.logs.evaluation",
     "identify": "experiments.identification",
     "lai_robbins": "results.yardsticks",

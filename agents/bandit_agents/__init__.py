@@ -1,5 +1,7 @@
 """Bandit algorithms behind one `act`/`observe` interface. Only the names here are public."""
 
+import typing as _typing
+
 from bandit_agents.adversarial.exp3 import Exp3 as Exp3
 from bandit_agents.adversarial.tsallis_inf import TsallisINF as TsallisINF
 from bandit_agents.auto.adaptive_ucb import AdaptiveUCB as AdaptiveUCB
@@ -68,3 +70,16 @@ from bandit_agents.stationary.uniform import RandomAgent as RandomAgent
 # A class in a folder's table is public by that row alone; an import above also gives it a type.
 globals().update({factory.__name__: factory for factory in _AGENTS.values()})
 __all__ = [name for name, value in globals().items() if callable(value) and name[0] != "_"]
+__all__ += ["Chooser"]
+
+if _typing.TYPE_CHECKING:
+    from bandit_agents.serving.chooser import Chooser as Chooser
+else:
+
+    def __getattr__(name: str) -> type:
+        """`Chooser` needs pandas, so it loads on first use."""
+        if name != "Chooser":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from bandit_agents.serving.chooser import Chooser
+
+        return Chooser

@@ -40,13 +40,7 @@ def write(path: PathLike, stored: Format, header: Header, arrays: Arrays, overwr
 
 def read(path: PathLike, builders: Mapping[Format, Callable[[Header, Arrays], T]]) -> T:
     """Read a file, bring it up to date, and pass it to the builder for its format."""
-    damaged = f"{path} is damaged, or was not saved by gymnasium-bandits"
-    with open(path, "rb") as file:
-        try:
-            header, arrays = _contents(file)
-            kind, version = str(header["kind"]), int(header["version"])
-        except Exception as error:  # zipfile, zlib, NumPy and json each raise their own
-            raise StoredFileError(f"{damaged} ({error})") from error
+    header, arrays, kind, version = _opened(path)
     formats = {stored.kind: stored for stored in builders}
     if kind not in formats:
         raise StoredFileError(f"{path} holds a saved {kind}, not a saved {' or '.join(formats)}")
@@ -61,9 +55,26 @@ def read(path: PathLike, builders: Mapping[Format, Callable[[Header, Arrays], T]
             header, arrays = migrate(header, arrays)
         return builders[stored](header, arrays)
     except (LookupError, TypeError, AttributeError) as error:
-        raise StoredFileError(f"{damaged} ({type(error).__name__}: {error})") from error
+        raise _damaged(path, f"{type(error).__name__}: {error}") from error
     except ValueError as error:
         raise StoredFileError(f"{path}: {error}") from error
+
+
+def kind_of(path: PathLike) -> str:
+    return _opened(path)[2]
+
+
+def _opened(path: PathLike) -> tuple[Header, Arrays, str, int]:
+    with open(path, "rb") as file:
+        try:
+            header, arrays = _contents(file)
+            return header, arrays, str(header["kind"]), int(header["version"])
+        except Exception as error:  # zipfile, zlib, NumPy and json each raise their own
+            raise _damaged(path, error) from error
+
+
+def _damaged(path: PathLike, cause: object) -> StoredFileError:
+    return StoredFileError(f"{path} is damaged, or was not saved by gymnasium-bandits ({cause})")
 
 
 def _contents(file: IO[bytes]) -> tuple[dict[str, Any], Arrays]:

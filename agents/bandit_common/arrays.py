@@ -10,6 +10,13 @@ from bandit_common.compiling import compiled_as
 Floats = NDArray[np.float64]
 
 
+def with_zeros(array: Floats, places: Any, *axes: int) -> Floats:
+    """Return a copy with zeros inserted before these places, along each of the axes."""
+    for axis in axes:
+        array = np.insert(array, places, 0, axis)
+    return array
+
+
 def _one_by_one(n: int) -> Any:
     return range(n)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import gym_bandits
-from bandit_common import checks
+from bandit_common import archive, checks
 from bandit_common.files import new_file
 from gym_bandits.cli.options import Parser, add_agents, add_engine, add_json, add_seed, given
 
@@ -205,6 +205,8 @@ def replay(args: Namespace) -> dict[str, Any]:
     from gym_bandits.report import data_tables
 
     agents = args.agent or (CONTEXT_AGENTS if args.features else DATA_AGENTS)
+    if any(name.endswith(".npz") for name in agents):
+        agents = {name: _saved(name) if name.endswith(".npz") else name for name in agents}
     with _reading(args, args.file) as options:
         options |= given(args, "runs", "seed", "engine")
         scores = gym_bandits.replay(args.file, agents, progress=not args.json, **options)
@@ -226,11 +228,15 @@ def evaluate(args: Namespace) -> dict[str, Any]:
 
 
 def _policy(text: str) -> Any:
-    from bandit_agents import Agent
-
     if text.endswith(".npz"):
-        return Agent.load(text)
+        return _saved(text)
     return _shares(text, "--policy") if "=" in text else text
+
+
+def _saved(path: str) -> Any:
+    from bandit_agents import Agent, Chooser
+
+    return Chooser.load(path) if archive.kind_of(path) == "chooser" else Agent.load(path)
 
 
 def _names(text: str) -> list[str]:

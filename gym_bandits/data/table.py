@@ -89,6 +89,7 @@ class Table:
     policy: Floats | None = None
     features: NDArray[np.float32] | None = None
     feature_names: list[str] = field(default_factory=list)
+    fields: pd.DataFrame | None = None  # the features' columns as they came, for a `Chooser`
     available: NDArray[np.bool_] | None = None
     others: list[Column] = field(default_factory=list)
     period: Column | None = None
@@ -120,6 +121,7 @@ class Table:
             names=[self.names[i] for i in kept],
             arms=arms.astype(np.int32),
             others=[column.take(rows) for column in self.others],
+            fields=None if self.fields is None else self.fields.iloc[rows],
             period=self.period.take(rows) if self.period else None,
             **arrays,
         )

@@ -11,8 +11,9 @@ from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics import scaling
 from bandit_agents.numerics.process import Processes
 from bandit_agents.numerics.scaling import FIRST, MEAN
-from bandit_agents.numerics.selection import Floats, rounded
+from bandit_agents.numerics.selection import Floats, Ints, rounded
 from bandit_common import checks
+from bandit_common.arrays import with_zeros
 
 
 class KernelUCB(ContextualAgent):
@@ -48,6 +49,11 @@ class KernelUCB(ContextualAgent):
     def _welcome(self, arm: int) -> None:
         if not self._shared:
             self._processes.add_arm()
+
+    def _widen(self, places: Ints) -> None:
+        super()._widen(places)
+        self._processes = self._processes.widened(places)
+        self._sample, self._units = (with_zeros(a, places, 1) for a in (self._sample, self._units))
 
     def _arm_scores(self, x: Floats) -> Floats:
         means, variances = self._processes.predict(x.reshape(-1, self.d), self._tally[MEAN])

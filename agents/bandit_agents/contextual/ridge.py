@@ -9,9 +9,9 @@ from bandit_agents.core.contextual import ContextualAgent
 from bandit_agents.core.marks import in_turn
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics import fading, regression
-from bandit_agents.numerics.selection import Floats
+from bandit_agents.numerics.selection import Floats, Ints
 from bandit_common import checks
-from bandit_common.arrays import copy_into
+from bandit_common.arrays import copy_into, with_zeros
 from bandit_common.compiling import compiled_as
 from bandit_common.errors import BadArgumentError
 
@@ -68,6 +68,17 @@ class RidgeAgent(ContextualAgent):
         self._fit[range(n), range(n)] = 1.0
         self._scales = np.full((n, models), 1 / self.ridge)
         self._sums = np.zeros((n, n + 1, models if self._forgets else 0))
+
+    def _widen(self, places: Ints) -> None:
+        super()._widen(places)
+        check_size(self._scales.shape[1], self.d)
+        self._fit, self._lost, self._sums = (
+            with_zeros(each, places, 0, 1) for each in (self._fit, self._lost, self._sums)
+        )
+        new = places + np.arange(len(places))
+        self._fit[new, new] = 1.0
+        self._scales = np.insert(self._scales, places, 1 / self.ridge, axis=0)
+        self._room_for_x = np.ones(len(self._scales))
 
     @property
     @in_turn

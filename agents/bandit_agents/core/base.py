@@ -252,9 +252,7 @@ class Agent:
     @in_turn
     def unseed(self) -> None:
         """Keep all that was learned, and have fresh luck: now, and each time that it is loaded."""
-        self.rng.bit_generator.state = type(self.rng.bit_generator)().state
-        self._unseeded = self.rng
-        self._drop_draws(for_good=False)
+        building.reseed(self, None)
 
     @in_turn
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:

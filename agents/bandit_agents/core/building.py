@@ -29,6 +29,14 @@ def start_stream(agent: "Agent", seed: Seed) -> None:
     agent._unseeded = agent.rng if seed is None else None
 
 
+def reseed(agent: "Agent", seed: Seed) -> None:
+    """Keep all that was learned, and start another stream."""
+    entropy = None if seed is None else _generator(seed).integers(2**63)
+    agent.rng.bit_generator.state = type(agent.rng.bit_generator)(entropy).state
+    agent._unseeded = agent.rng if seed is None else None
+    agent._drop_draws(for_good=False)
+
+
 def reset(agent: "Agent", seed: Seed) -> None:
     if not agent._building:
         is_unseeded = seed is None and agent.rng is agent._unseeded

@@ -194,6 +194,14 @@ class ContextualAgent(Agent):
     def _start_models(self, shared: bool) -> None:
         """Set `_shared`, and make the models."""
 
+    def _widen(self, places: Ints) -> None:
+        """Insert features that have been 0 so far, as `np.insert` does. Nothing learned is lost.
+
+        Arrays are replaced and never changed, so a shallow copy may do this.
+        """
+        self._edits, self._waiting = self._edits | {"d": self.d + len(places)}, {}
+        vars(self)["d"] = self._edits["d"]
+
     def _arm_scores(self, x: Floats) -> Floats:
         raise NotImplementedError(f"{type(self).__name__} must define choose(self, x)")
 

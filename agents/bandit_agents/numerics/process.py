@@ -9,6 +9,7 @@ factor of K + N, so a prediction is the product v = Wk, and a new row only lengt
 are in units of the variance of all rewards.
 """
 
+import copy
 import math
 
 import numpy as np
@@ -16,7 +17,8 @@ import numpy as np
 from bandit_agents.numerics import kernels, scaling
 from bandit_agents.numerics.kernels import kernel
 from bandit_agents.numerics.scaling import COUNT, MEAN
-from bandit_agents.numerics.selection import Floats
+from bandit_agents.numerics.selection import Floats, Ints
+from bandit_common.arrays import with_zeros
 
 _BUDGET = 640  # arms × rows² stays within its square, which bounds a step's time and the memory
 _FEWEST_ROWS, _MOST_ROWS = 8, 384
@@ -91,6 +93,14 @@ class Processes:
         for arm in np.flatnonzero(self.sizes >= self._most_rows()).tolist():
             self._factor_anew(arm)
         self._resize(len(self.sizes), int(self.sizes.max()))
+
+    def widened(self, places: Ints) -> "Processes":
+        """Return a shallow copy with more features, which have been 0 so far."""
+        wider = copy.copy(self)
+        wider.contexts, wider.points, wider.units = (
+            with_zeros(each, places, 2) for each in (self.contexts, self.points, self.units)
+        )
+        return wider
 
     def _most_rows(self) -> int:
         return min(max(int(_BUDGET / math.sqrt(len(self.sizes))), _FEWEST_ROWS), _MOST_ROWS)

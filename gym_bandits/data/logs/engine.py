@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
@@ -11,11 +11,13 @@ import numpy as np
 from bandit_agents import Agent, ContextualAgent, SB3Agent
 from bandit_agents.names import NAMES
 from bandit_agents.numerics.selection import Floats
+from gym_bandits.data.logs.choosers import Replayer
 from gym_bandits.data.table import Table
 from gym_bandits.engines.contenders import Agents as Agents
 from gym_bandits.engines.contenders import contender
 from gym_bandits.engines.contenders import labelled as labelled
 from gym_bandits.engines.feedback import Feedback
+from gym_bandits.engines.players import Player
 from gym_bandits.engines.streams import AGENT, PROBLEM, Seeds, generator, run_seeds, words_of
 from gym_bandits.engines.testbed import Testbed
 from gym_bandits.engines.trackers.base import Tracker
@@ -101,6 +103,19 @@ class LogWithContexts(Log):
         return float(self.rewards[self.event]) if self.arms[self.event] == action else math.nan, 0.0
 
 
+class LogWithFields(LogWithContexts):
+    """For a `Chooser`, a context is the event's row as it came."""
+
+    def __init__(self, table: Table, rewards: Floats, kept: Floats) -> None:
+        super().__init__(table, rewards, kept)
+        assert table.fields is not None
+        self.fields = {name: column.to_numpy() for name, column in table.fields.items()}
+
+    def next_round(self) -> tuple[Any, None]:
+        self.ended = not self.advance()
+        return {name: column[self.event] for name, column in self.fields.items()}, None
+
+
 class Replayed(NamedTuple):
     label: str
     engine: str
@@ -116,20 +131,18 @@ def is_built_in(entry: object) -> bool:
 def play(
     testbed: "LogTestbed",
     entries: Mapping[str, Any],
-    passes: tuple[int, int],
+    passes_for: Callable[[Player], tuple[int, int]],
     engine: str,
     progress: bool,
 ) -> list[Replayed]:
-    """Make each agent's `passes`: so many in the log's order, and so many over the shuffled log."""
+    """Make each agent's passes: so many in the log's order, and so many over the shuffled log."""
     pairs = []
     for player in [contender(*item, testbed) for item in entries.items()]:
-        agent = player.template
-        is_blind = isinstance(agent, Agent) and type(agent).act is Agent.act
-        contexts = not is_blind or isinstance(agent, ContextualAgent | SB3Agent)
-        job = Job(testbed.variant(contexts, shuffled=False), player, engine, sum(passes))
+        log, passes = testbed.log_for(player.template), passes_for(player)
+        job = Job(testbed.variant(log, shuffled=False), player, engine, sum(passes))
         # Python has had its say, if the first job fell back to it.
         again = Job(
-            testbed.variant(contexts, shuffled=True),
+            testbed.variant(log, shuffled=True),
             player,
             engine if job.engine == "compiled" else "python",
             sum(passes),
@@ -200,10 +213,18 @@ class LogTestbed(Testbed):
         self.without_contexts = self.log = Log(table, rewards, kept)
         if table.features is not None:
             self.log = LogWithContexts(table, rewards, kept)
+        self.with_fields = None if table.fields is None else LogWithFields(table, rewards, kept)
 
-    def variant(self, contexts: bool, shuffled: bool) -> "LogTestbed":
+    def log_for(self, agent: object) -> Log:
+        if isinstance(agent, Replayer):
+            return self.with_fields if self.with_fields and agent.fields else self.without_contexts
+        is_blind = isinstance(agent, Agent) and type(agent).act is Agent.act
+        reads = not is_blind or isinstance(agent, ContextualAgent | SB3Agent)
+        return self.log if reads else self.without_contexts
+
+    def variant(self, log: Log, shuffled: bool) -> "LogTestbed":
         variant = copy.copy(self)
-        variant.log = copy.copy(self.log if contexts else self.without_contexts)
+        variant.log = copy.copy(log)
         variant.log.shuffled = int(shuffled)
         return variant
 

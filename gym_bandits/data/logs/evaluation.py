@@ -10,6 +10,7 @@ import pandas as pd
 from bandit_agents.numerics.selection import Floats
 from gym_bandits.data import posteriors
 from gym_bandits.data.logs.checks import read_log
+from gym_bandits.data.logs.choosers import to_read
 from gym_bandits.data.logs.policies import UNIFORM, Policy, policy_of
 from gym_bandits.data.logs.predictions import RewardModel
 from gym_bandits.data.reading.options import Data, Reading, column_list
@@ -46,10 +47,11 @@ def evaluate(
     in each. `attrs` holds `effective_events`, (Σw)²/Σw², and the warnings, in `notes`.
 
     Args:
-        policy: "uniform", one arm, a dict of shares, a trained agent, or the name of a column
-            with the policy's probability of each row's arm.
+        policy: "uniform", one arm, a dict of shares, a trained agent or `Chooser`, or the name
+            of a column with the policy's probability of each row's arm.
         propensity: The column with the probability with which each row's arm was chosen.
         features: The columns of the context, for the agent and for the doubly robust model.
+            A chooser's fields need not be named.
         arms: The arms that an agent's actions 0, 1, ... mean, unless the log numbers them so.
         available: For each arm in order, a column that is 1 where it was available and else 0 or
             empty. The policy then chooses among the available arms.
@@ -71,7 +73,7 @@ def evaluate(
         where=where,
         lower_is_better=lower_is_better,
         propensity=propensity,
-        features=column_list(features),
+        **to_read([policy], features),
         available=column_list(available),
         policy=policy if isinstance(policy, str) else None,
         events_for="evaluate",

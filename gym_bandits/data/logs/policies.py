@@ -1,16 +1,18 @@
 """The fixed policies that `evaluate` scores."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from bandit_agents import Agent
+from bandit_agents import Agent, Chooser
 from bandit_agents.core.columns import in_order
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
+from gym_bandits.data.logs.choosers import OnLog
 from gym_bandits.data.table import Table, listed
 
 UNIFORM = "uniform"
@@ -25,10 +27,15 @@ class Policy(NamedTuple):
 
 
 def policy_of(given: Any, table: Table, arms: Sequence[Any] | None) -> Policy:
+    on_log = OnLog(given, table) if isinstance(given, Chooser) else None
+    if on_log and arms is None and table.available is not None:
+        arms = list(on_log.arms)
     order = None if arms is None else _arm_order(arms, table)
     if table.available is not None:
         order = _names_by_action(table, table.available.shape[1], order, "--available")
         _check_available(table, order)
+    if on_log:
+        return _chooser(on_log, table, order or [])
     if hasattr(given, "action_probabilities"):
         return _trained(given, table, order)
     policy = _untrained(given, table, order)
@@ -140,6 +147,29 @@ def _restricted(policy: Policy, table: Table, order: list[str]) -> Policy:
     return policy._replace(
         description=f"{policy.description}, among those available", chances=chances
     )
+
+
+def _chooser(on_log: OnLog, table: Table, order: list[str]) -> Policy:
+    names = _with_unseen(table, list(on_log.arms))
+    places = {name: names.index(text) for text, name in on_log.arms.items()}
+
+    def chances(rows: slice) -> Floats:
+        """Ask once for each different mask."""
+        contexts = on_log.contexts.iloc[rows]
+        masks = np.ones((len(contexts), 1)) if table.available is None else table.available[rows]
+        distinct, which = np.unique(masks, axis=0, return_inverse=True)
+        found = np.zeros((len(contexts), len(names)))
+        groups = np.split(np.argsort(which.ravel()), np.bincount(which.ravel()).cumsum()[:-1])
+        for mask, events in zip(distinct, groups, strict=True):
+            offered = [on_log.arms[n] for n in compress(order, mask) if n in on_log.arms]
+            available = None if table.available is None else offered
+            asked = on_log.chooser.action_probabilities(contexts.iloc[events], available)
+            found[events[:, None], [places[name] for name in asked]] = asked
+        return found
+
+    if table.available is None and on_log.contexts.empty:
+        return _fixed("the chooser", dict(zip(names, chances(slice(1))[0], strict=True)), table)
+    return Policy("the chooser", names, chances)
 
 
 def _trained(agent: Agent, table: Table, order: list[str] | None) -> Policy:

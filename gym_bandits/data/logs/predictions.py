@@ -29,11 +29,12 @@ class RewardModel:
         moments: Floats = np.zeros((_FOLDS * k, width))
         for rows in blocks:
             x, cells = self._design(rows), self._folds(rows) * k + table.arms[rows]
-            for i in range(width):
-                moments[:, i] += np.bincount(cells, x[:, i] * table.rewards[rows], len(grams))
-                for j in range(i + 1):
-                    grams[:, i, j] += np.bincount(cells, x[:, i] * x[:, j], len(grams))
-                    grams[:, j, i] = grams[:, i, j]
+            order = np.argsort(cells, kind="stable")
+            present, starts = np.unique(cells[order], return_index=True)
+            for cell, events in zip(present, np.split(order, starts[1:]), strict=True):
+                part = x[events]
+                grams[cell] += part.T @ part
+                moments[cell] += table.rewards[rows][events] @ part
         grams = grams.reshape(_FOLDS, k, width, width)
         moments = moments.reshape(_FOLDS, k, width, 1)
         grams, moments = grams.sum(axis=0) - grams, moments.sum(axis=0) - moments

@@ -3,23 +3,28 @@
 import dataclasses
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from bandit_agents import Chooser
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
 from gym_bandits.data import posteriors
 from gym_bandits.data.logs import checks as log_checks
+from gym_bandits.data.logs.choosers import Replayer, to_read
 from gym_bandits.data.logs.engine import ENGINES, Agents, LogTestbed, is_built_in, labelled, play
-from gym_bandits.data.reading.options import Data, Reading, column_list
+from gym_bandits.data.reading.options import Data, Reading
 from gym_bandits.data.table import Table
+from gym_bandits.engines.players import Player
 
 _SLIGHTED = 0.01  # the share of a uniform log that thinning may fall short of
 _FEW_PULLS = 10  # for each arm
 _SHUFFLES_FOR_LUCK = 30
+_COST_OF_PYTHON = 200  # an event counts as so many, for an agent that is never compiled
 
 Passes = dict[str, Any]  # each column of `ReplayTracker`, with a value for each pass
 
@@ -49,10 +54,12 @@ def replay(
 
     An agent uses about 1/k of a uniform log's events. Return its `mean_reward`, a 95% interval
     (`low`, `high`) and `events_used`, averaged over `runs` passes: 20 by default, and fewer for
-    logs of over 100,000 events. More passes, over the shuffled log, serve the interval.
+    logs of over 100,000 events, or 500 for an agent that needs Python. More passes, over the
+    shuffled log, serve the interval. A `Chooser` starts each pass as it now is, and never changes.
 
     Args:
-        features: The columns of each event's context, for contextual agents.
+        features: The columns of each event's context, for contextual agents. A chooser's fields
+            need not be named.
         propensity: For a log that was not uniform, the column with the probability with which
             each row's arm was chosen.
 
@@ -75,7 +82,7 @@ def replay(
         wide=wide,
         lower_is_better=lower_is_better,
         propensity=propensity,
-        features=column_list(features),
+        **to_read(entries.values(), features),
         events_for="replay",
     )
     table = log_checks.read_log(data, reading)
@@ -89,16 +96,29 @@ def replay(
     if len(kept) or table.features is not None or not all(map(is_built_in, entries.values())):
         table = _by_their_numbers(table)
     events, k = len(table.arms), len(table.names)
-    runs = runs or max(1, min(20, 2_000_000 // events))
-    shuffles = max(5, min(100, 5_000_000 // events))
+    for label, entry in entries.items():
+        if isinstance(entry, Chooser):
+            entries[label] = Replayer(entry, table)
+            if learned := entry.agent.t:
+                table.notes.append(
+                    f"{label} starts from {learned:,} rewards, which must not be this log's."
+                )
+
+    def passes(player: Player, least_shuffles: int = 5) -> tuple[int, int]:
+        work = events * (1 if player.compilable else _COST_OF_PYTHON)
+        shuffles = max(least_shuffles, min(100, 5_000_000 // work))
+        return runs or max(1, min(20, 2_000_000 // work)), shuffles
+
     scorer, testbed = Scorer(table), LogTestbed(table, kept, seed)
     if (pulls := testbed.facts["horizon"]) < _FEW_PULLS * k:
         table.warn(f"an agent gets too few pulls to learn {k:,} arms: about {pulls:,}.")
-    played = play(testbed, entries, (runs, shuffles), engine, progress)
+    played = play(testbed, entries, passes, engine, progress)
     # One pass tells little of an agent whose first few rewards decide the rest.
-    early = {each.label: entries[each.label] for each in played if stops_early(each.shuffled)}
-    if early and shuffles < _SHUFFLES_FOR_LUCK:
-        again = play(testbed, early, (runs, _SHUFFLES_FOR_LUCK), engine, progress)
+    few = [each for each in played if len(each.shuffled["events_used"]) < _SHUFFLES_FOR_LUCK]
+    early = {each.label: entries[each.label] for each in few if stops_early(each.shuffled)}
+    if early:
+        more = partial(passes, least_shuffles=_SHUFFLES_FOR_LUCK)
+        again = play(testbed, early, more, engine, progress)
         played = [*{each.label: each for each in (*played, *again)}.values()]
     rows = [
         {"label": each.label, "engine": each.engine} | scorer.score(each.in_order, each.shuffled)
@@ -115,7 +135,7 @@ def replay(
     frame.attrs = {
         "events": events,
         "k": k,
-        "runs": runs,
+        "runs": max(len(each.in_order["events_used"]) for each in played),
         "arms": table.names,
         "log_mean": float(table.rewards.mean()),
         "outcome": table.outcome,

@@ -15,6 +15,7 @@ from gym_bandits.data.reading.options import TableError
 
 MAX_TRIALS = 10**12
 NOTHING = ("", *"NA N/A n/a #N/A NaN nan null NULL None - -- – —".split())  # noqa: SIM905
+UNKNOWN = (*NOTHING, "?")  # of a feature
 
 _HEAD = 1_000
 _NARROW = {0xFEE0 + code: code for code in range(0x21, 0x7F)} | {0x2212: ord("-")}
@@ -66,6 +67,10 @@ def distinct(column: "pd.Series[Any]") -> tuple[NDArray[np.intp], NDArray[np.obj
     if (codes < 0).any():
         return np.where(codes < 0, len(texts), codes), np.append(texts, "")
     return codes, texts
+
+
+def zeroed(cells: "pd.Series[Any]", gaps: "pd.Series[bool]") -> Any:
+    return cells.fillna(0) if cells.dtype == float else cells.astype(object).mask(gaps, "0")
 
 
 def _unsigned(text: str) -> tuple[str, str]:
@@ -125,7 +130,21 @@ class Numbers:
         self.settled_by = ""
 
     def read(self, cells: pd.DataFrame, arms: "pd.Series[Any] | None") -> Floats:
-        """Return a row for each column. In a wide table, `arms` names each reward's column."""
+        """Return a row for each column, with NaN where a feature is unknown.
+
+        In a wide table, `arms` names each reward's column.
+        """
+        cells, gaps = cells.copy(deep=False), np.zeros(cells.shape[::-1], dtype=bool)
+        for i, (part, _) in enumerate(self.columns):
+            column = cells.iloc[:, i]
+            if part == "feature" and (unknown := column.isna() | column.isin(UNKNOWN)).any():
+                gaps[i] = unknown
+                cells.isetitem(i, zeroed(column, unknown))
+        values = self._read_all(cells, arms)
+        values[gaps] = np.nan
+        return values
+
+    def _read_all(self, cells: pd.DataFrame, arms: "pd.Series[Any] | None") -> Floats:
         if len(self.marks) == 2 and len(cells) > _HEAD:  # the wrong mark is slow to read with
             self._by_mark(cells.head(_HEAD), arms)
         read = self._by_mark(cells, arms)

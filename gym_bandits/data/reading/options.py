@@ -43,6 +43,7 @@ class Reading:
     period: str | None = None
     propensity: str | None = None
     features: Sequence[str] = ()
+    sorts: Mapping[str, str | None] | None = None  # of the features that a `Chooser` is shown
     available: Sequence[str] = ()
     policy: str | None = None  # read as probabilities, if it names a column
     events_for: str | None = None  # the command, if it cannot take totals

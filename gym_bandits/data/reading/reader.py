@@ -9,17 +9,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bandit_agents.numerics.selection import Floats
-from gym_bandits.data.reading import cells, outcomes, people, rows, times
+from bandit_agents.serving.rows import NUMBER
+from gym_bandits.data.reading import cells, features, outcomes, people, rows, times
 from gym_bandits.data.reading import vocabulary as usual
 from gym_bandits.data.reading.columns import FILE, Header, other_parts
 from gym_bandits.data.reading.labels import MAX_LABELS, Labels, Names
-from gym_bandits.data.reading.numbers import KINDS, Numbers, Signs, holds_text
+from gym_bandits.data.reading.numbers import KINDS, Numbers, Signs, zeroed
 from gym_bandits.data.reading.options import NOBODY, Data, Reading, Source, TableError, errors_in
 from gym_bandits.data.reading.vocabulary import gist, key
 from gym_bandits.data.table import Column, Table, listed
 
 MAX_ROWS = 50_000_000
-MAX_FEATURE_CELLS = 500_000_000
 
 _MOST_KEPT_LABELS = 200_000_000  # cells of other columns; past this the last ones go unchecked
 
@@ -45,6 +45,7 @@ class _Reader:
         self.columns: dict[str, str] = {}
         self.arms: list[NDArray[np.int32]] = []
         self.numbers: dict[tuple[str, str], list[NDArray[Any]]] = {}  # by part and name
+        self.texts: dict[str, list[Any]] = {}  # of the features that are no numbers
         self.ids: dict[str, list[people.Ids]] = {}
         self.times: dict[str, list[Floats]] = {}
         self.labels: dict[str, Labels] = {}
@@ -54,6 +55,7 @@ class _Reader:
 
     def add(self, name: str, source: Source) -> None:
         numbers, read = None, self.sieve.read
+        dtypes = {"feature": np.float32 if self.reading.sorts is None else float, "available": bool}
         for header, chunk in self._chunks(name, source):
             if numbers is None:
                 places = self._places(header, chunk)
@@ -79,8 +81,10 @@ class _Reader:
             if len(lacking := chunk.index[unpriced & paid]):
                 raise TableError(f"row {lacking[0]}: a success has no {self.columns['value']}")
             for place, column in zip(places, values, strict=True):
-                kind = {"feature": np.float32, "available": bool}.get(place[0], np.float64)
+                kind = dtypes.get(place[0], np.float64)
                 self.numbers.setdefault(place, []).append(column.astype(kind))
+            for feature, texts in self.texts.items():
+                texts.append(features.as_text(chunk[header.position(feature)]))
             self._add_labels(header, chunk, {arm, *places.values()})
         if self.sieve.read == read:
             raise TableError("there are no rows below the header")
@@ -111,8 +115,10 @@ class _Reader:
         places = {(part, ""): i for part, i in parts.items() if part in KINDS}
         places |= {("available", name): header.position(name) for name in reading.available}
         for name in reading.features:
-            i, settled = header.position(name), bool(self.columns)  # by the first file
-            if ("feature", name) in self.numbers if settled else not holds_text(chunk[i]):
+            i, sort = header.position(name), (reading.sorts or {}).get(name)
+            if not self.columns and (sort != NUMBER if sort else features.is_text(chunk[i])):
+                self.texts[name] = []  # which the first file settles
+            if name not in self.texts:
                 places["feature", name] = i
         self.columns = columns
         return places
@@ -134,7 +140,10 @@ class _Reader:
         if self.kind:
             i = header.parts["reward"]
             chunk[i] = self.sieve.matches(chunk[i], self.columns["reward"], self.kind)
-        fillable = [i for (part, _), i in places.items() if KINDS[part].may_be_missing]
+        keeps_gaps = () if self.reading.sorts is None else ("feature",)  # as a chooser met them
+        fillable = [
+            i for (p, _), i in places.items() if KINDS[p].may_be_missing and p not in keeps_gaps
+        ]
         arm = None if self.kind else header.parts["arm"]
         chunk = self.sieve.without_gaps(chunk, arm, list(dict.fromkeys(fillable)))
         for (part, _), i in places.items():
@@ -142,7 +151,7 @@ class _Reader:
                 unpriced = rows.gaps_in(chunk[i]).to_numpy()
             if part in ("value", "available"):  # an arm that is added later has empty cells
                 chunk = chunk.copy(deep=False)
-                chunk[i] = rows.zeroed(chunk[i])
+                chunk[i] = zeroed(chunk[i], rows.gaps_in(chunk[i]))
         return chunk, unpriced
 
     def _add_labels(self, header: Header, chunk: pd.DataFrame, playing: set[int]) -> None:
@@ -155,8 +164,8 @@ class _Reader:
                 self.ids.setdefault(labels.name, []).append(people.hashed(chunk[i]))
             if self.reading.events_for == "replay" and labels.is_time:
                 self.times.setdefault(labels.name, []).append(times.as_times(chunk[i]))
-        needed = {key(name) for name in (self.reading.period, *self.reading.features)}
-        kept = [each for name, each in self.labels.items() if each.seen and name not in needed]
+        period = key(self.reading.period)
+        kept = [each for name, each in self.labels.items() if each.seen and name != period]
         for labels in kept[_MOST_KEPT_LABELS // self.rows :]:
             labels.forget()
 
@@ -230,27 +239,19 @@ class _Reader:
         return None if chunks is None else np.concatenate(chunks)
 
     def _features(self, others: dict[str, Column], notes: list[str]) -> dict[str, Any]:
-        """A column of text becomes a 0 or 1 for each of its values, named as by get_dummies."""
-        names = self.reading.features
-        texts = {n: others.pop(key(n)) for n in names if ("feature", n) not in self.numbers}
-        width = len(names) + sum(len(column.labels) - 1 for column in texts.values())
-        for name, column in texts.items():
-            if not 0 < len(column.labels) <= 100:
-                raise TableError(f"the feature {name} is text with more than 100 values")
-        if width * self.rows > MAX_FEATURE_CELLS:
-            raise TableError(f"more rows × features than the limit of {MAX_FEATURE_CELLS:,}")
-        features, called = np.empty((self.rows, width), np.float32), list[str]()
-        for name in names:
-            if name in texts:
-                labels = texts[name].labels
-                block = texts[name].codes[:, None] == np.argsort(labels)
-                called += [f"{name}_{label}" for label in sorted(labels)]
-                notes.append(f"{name} became a feature for each of {listed(sorted(labels))}.")
-            else:
-                block = self._joined("feature", name)[:, None]
-                called.append(name)
-            features[:, len(called) - block.shape[1] : len(called)] = block
-        return {"features": features if names else None, "feature_names": called}
+        if not self.reading.features:
+            return {}
+        columns = {}
+        for name in self.reading.features:
+            others.pop(key(name), None)
+            columns[name] = features.joined(
+                self.texts.get(name) or self.numbers.pop(("feature", name))
+            )
+        fields = pd.DataFrame(columns, copy=False)
+        table = features.encoded(fields)
+        notes += table.notes
+        kept = None if self.reading.sorts is None else fields
+        return {"features": table.features, "feature_names": table.names, "fields": kept}
 
 
 def _gists(columns: dict[str, str]) -> dict[str, str]:

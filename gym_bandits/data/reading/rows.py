@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gym_bandits.data.reading import vocabulary as usual
 from gym_bandits.data.reading.columns import HIDDEN, Header
 from gym_bandits.data.reading.labels import DATE
-from gym_bandits.data.reading.numbers import NOTHING, distinct, holds_text
+from gym_bandits.data.reading.numbers import NOTHING, distinct, holds_text, zeroed
 from gym_bandits.data.reading.options import Reading, TableError
 from gym_bandits.data.reading.vocabulary import gist, key
 from gym_bandits.data.table import listed
@@ -25,12 +25,6 @@ def _blank(cells: "pd.Series[Any]") -> Mask:
 
 def gaps_in(cells: Any) -> Any:
     return cells.isna() | cells.isin(NOTHING)
-
-
-def zeroed(cells: "pd.Series[Any]") -> "pd.Series[Any]":
-    if cells.dtype == float:
-        return cells.fillna(0)
-    return cells.astype(object).mask(gaps_in(cells), "0")
 
 
 def refuse_faults(chunk: pd.DataFrame, header: Header, columns: Iterable[int]) -> None:
@@ -134,7 +128,7 @@ class Sieve:
         for position in numbers:
             if gaps[position].any():
                 self.gaps += int(gaps[position].sum())
-                chunk[position] = zeroed(chunk[position])
+                chunk[position] = zeroed(chunk[position], gaps[position])
         return chunk
 
     def matches(self, cells: "pd.Series[Any]", column: str, value: str) -> Mask:

@@ -17,9 +17,9 @@ from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics import scaling
 from bandit_agents.numerics.highest import among, chance_of_highest
 from bandit_agents.numerics.scaling import FIRST, MEAN, SQUARES
-from bandit_agents.numerics.selection import Floats, rounded
+from bandit_agents.numerics.selection import Floats, Ints, rounded
 from bandit_common import checks
-from bandit_common.arrays import all_of, copy_into, equal
+from bandit_common.arrays import all_of, copy_into, equal, with_zeros
 
 KEPT = 256  # rows
 _WORK = 3_000_000  # about what one call may spend on solving, in n³, beyond one model
@@ -102,6 +102,17 @@ class AdaptiveLinUCB(ContextualAgent):
     def _welcome(self, arm: int) -> None:
         if not self._shared:
             self._solve(arm)
+
+    def _widen(self, places: Ints) -> None:
+        super()._widen(places)
+        check_size(len(self._fits), self.d)
+        self._older, self._fits = (with_zeros(a, places, 1, 2) for a in (self._older, self._fits))
+        self._sample, self._rows, self._units, self._own_units = (
+            with_zeros(a, places, -1)
+            for a in (self._sample, self._rows, self._units, self._own_units)
+        )
+        self._wild = np.insert(self._wild, places, [[scaling.REACH], [0.0]], axis=1)
+        self._ridges = np.insert(self._ridges, places, self._ridges[0])
 
     # What it believes.
 

@@ -11,7 +11,7 @@ from bandit_agents.core.marks import in_turn
 from bandit_agents.numerics import scaling
 from bandit_agents.numerics.process import Processes
 from bandit_agents.numerics.scaling import FIRST, MEAN
-from bandit_agents.numerics.selection import Floats, Mask, rounded
+from bandit_agents.numerics.selection import Floats, Ints, Mask, rounded
 
 _FORCED = 1e6  # a bonus above any score
 _MEMORY = 2_000  # steps over which the two are compared
@@ -63,6 +63,11 @@ class BlendedUCB(AdaptiveLinUCB):
         super()._welcome(arm)
         if not self._shared:
             self._processes.add_arm()
+
+    def _widen(self, places: Ints) -> None:
+        super()._widen(places)
+        self._processes = self._processes.widened(places)
+        self._tells_arms_apart = np.insert(self._tells_arms_apart, places, False)
 
     @property
     @in_turn

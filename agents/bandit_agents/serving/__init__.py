@@ -1,0 +1,1 @@
+"""`Chooser`, which knows names and rows, over an agent that knows only numbers."""

@@ -1,0 +1,48 @@
+"""Asking an agent about the arms on offer."""
+
+import numpy as np
+
+from bandit_agents.core import chances
+from bandit_agents.core.base import Agent
+from bandit_agents.numerics.selection import Floats
+from bandit_agents.serving.layout import Layout
+
+
+class Offer:
+    """Each answer has a number for each of `arms`, and `x` is an encoded context.
+
+    Arms with features are offered as rows, and others through a mask.
+    """
+
+    def __init__(self, layout: Layout, agent: Agent, arms: list[int]) -> None:
+        self.layout, self.agent, self.arms = layout, agent, arms
+        self._actions = np.arange(len(arms)) if layout.by_row else np.array(arms)
+        self._mask = None
+        if not layout.by_row and len(arms) < agent.k:
+            self._mask = np.bincount(arms, minlength=agent.k) > 0
+        self._keywords = {} if self._mask is None else {"available": self._mask}
+
+    def _obs(self, x: Floats) -> Floats | None:
+        return self.layout.shown(x, self.arms) if self.agent._needs_context else None
+
+    def estimates(self, x: Floats) -> Floats:
+        obs = [self._obs(x)] * self.agent._needs_context
+        return np.asarray(self.agent.estimates(*obs), dtype=np.float64)[self._actions]
+
+    def chances(self, x: Floats) -> Floats:
+        return np.asarray(self.agent.action_probabilities(self._obs(x), **self._keywords))[
+            self._actions
+        ]
+
+    def chances_to_draw_from(self, x: Floats) -> Floats:
+        """Return the formula's chances, or else a 1 for what the agent does: sampling is slow."""
+        if (exact := chances.by_formula(self.agent, self._obs(x), self._mask)) is not None:
+            return exact[self._actions]
+        action = self.agent.act(self._obs(x), **self._keywords)
+        if action not in self._actions:
+            raise ValueError(f"{type(self.agent).__name__} chose {action!r}, which is not on offer")
+        return np.where(self._actions == action, 1.0, 0.0)
+
+    def rank(self, x: Floats, n: int) -> list[int]:
+        slate = self.agent.rank(self._obs(x), n, self._mask)
+        return [self.arms[place] for place in np.searchsorted(self._actions, slate)]

@@ -1,0 +1,68 @@
+"""A chooser's file. It holds the agent's own file whole, so that each has its own version."""
+
+import dataclasses
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from bandit_agents.core.base import Agent
+from bandit_agents.core.building import is_built_in
+from bandit_agents.serving.encoding import Encoding, Field
+from bandit_agents.serving.layout import Layout
+from bandit_common import archive
+
+if TYPE_CHECKING:
+    from bandit_agents.serving.chooser import Chooser
+
+C = TypeVar("C", bound="Chooser")
+
+FORMAT = archive.Format("chooser")
+_ENCODINGS = ("features", "names", "context")
+
+
+def save(chooser: "Chooser", path: archive.PathLike, overwrite: bool) -> None:
+    agent, layout = chooser._agent, chooser._layout
+    with tempfile.TemporaryDirectory() as folder:
+        agent.save(inner := Path(folder, "agent.npz"))
+        stored = np.fromfile(inner, dtype=np.uint8)
+    arrays: archive.Arrays = {"agent": stored, "arm_rows": layout.arm_rows}
+    header = {
+        "arms": chooser._arms.names,
+        "retired": sorted(chooser._arms.retired),
+        "explore": chooser.explore,
+        "auto": chooser._auto,
+        "bare_decisions": chooser._bare_decisions,
+        "own_class": None if is_built_in(type(agent)) else type(agent).__name__,
+        "encodings": {name: dataclasses.asdict(getattr(layout, name)) for name in _ENCODINGS},
+    }
+    archive.write(path, FORMAT, header, arrays, overwrite)
+
+
+def load(cls: type[C], path: archive.PathLike, base: type[Agent], supplied: dict[str, Any]) -> C:
+    def build(header: archive.Header, arrays: archive.Arrays) -> C:
+        if (own := header["own_class"]) not in (None, base.__name__):
+            raise ValueError(f"a file holds no code; open it with Chooser.load(path, {own})")
+        chooser = cls(header["arms"], explore=header["explore"])
+        with tempfile.TemporaryDirectory() as folder:
+            arrays["agent"].tofile(inner := Path(folder, "agent.npz"))
+            try:
+                chooser._agent = base.load(inner, **supplied)
+            except ValueError as error:
+                raise ValueError(
+                    f"{str(error).replace(str(inner), 'its agent')}. Chooser.load takes the "
+                    "agent's class after the path, and then what that class's load needs"
+                ) from error
+        encodings = {name: _encoding(header["encodings"][name]) for name in _ENCODINGS}
+        chooser._layout = Layout(**encodings, arm_rows=arrays["arm_rows"])
+        chooser._arms.retired = set(header["retired"])
+        chooser._auto, chooser._bare_decisions = header["auto"], header["bare_decisions"]
+        return chooser
+
+    return archive.read(path, {FORMAT: build})
+
+
+def _encoding(stored: dict[str, Any]) -> Encoding:
+    fields = {n: Field(**f | {"sample": tuple(f["sample"])}) for n, f in stored["fields"].items()}
+    return dataclasses.replace(Encoding(**stored), fields=fields)
