@@ -128,7 +128,8 @@ def standard(rows: Floats, units: Floats, reaches: Floats) -> Floats:
     There are many rows and a stack of one set of units, or one row and many sets.
     """
     z = (rows - units[:, 0]) * units[:, 1]
-    return np.concatenate((np.where(np.abs(z) <= reaches, z, 0.0), np.ones((len(z), 1))), axis=1)
+    ones = np.ones((*z.shape[:-1], 1))
+    return np.concatenate((np.where(np.abs(z) <= reaches, z, 0.0), ones), axis=-1)
 
 
 def judge_wild(

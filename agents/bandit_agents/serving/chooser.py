@@ -16,6 +16,7 @@ from bandit_agents.names import parse_spec
 from bandit_agents.numerics.selection import Floats, sample
 from bandit_agents.serving import agents, rows, storing
 from bandit_agents.serving.arms import Arms, Name, listed
+from bandit_agents.serving.backlog import Backlog
 from bandit_agents.serving.layout import Layout
 from bandit_agents.serving.offer import Offer
 from bandit_agents.serving.rows import Rows
@@ -60,7 +61,7 @@ class Chooser:
         agent = "auto" if agent is auto else agent
         # It picks again if contexts come.
         self._auto = agent if isinstance(agent, str) and parse_spec(agent)[0] == "auto" else None
-        self._bare_decisions = 0  # which had no context, and await a reward
+        self._backlog = Backlog()
         self._layout = Layout()
         if features is None or not features.columns:
             self._agent = agents.built(agent, k, seed, d=None if self._auto else 1)
@@ -110,7 +111,7 @@ class Chooser:
             is_sure = np.count_nonzero(chances) == 1  # so it draws only where its agent would
             place = int(chances.argmax()) if is_sure else sample(chances, offer.agent.rng)
             self._layout, self._agent = offer.layout, offer.agent
-            self._bare_decisions += context is None
+            self._backlog.add(bare=context is None)
             return self._arms.names[offer.arms[place]], min(float(chances[place]), 1.0)
 
     def rank(
@@ -123,7 +124,7 @@ class Chooser:
             offer, x = self._round(context, available)
             slate = offer.rank(x, len(offer.arms) if n is None else n)
             self._layout, self._agent = offer.layout, offer.agent
-            self._bare_decisions += len(slate) * (context is None)
+            self._backlog.add(bare=len(slate) * (context is None))
             return [self._arms.names[arm] for arm in slate]
 
     def observe(
@@ -132,7 +133,7 @@ class Chooser:
         """Report what an arm paid, at any time and in any order, with its decision's context."""
         with self._lock:
             number = self._arms.number_of(arm)
-            if context is None and not self._bare_decisions:
+            if context is None and not self._backlog.bare:
                 self._refuse_lost_contexts("pass the context of the decision, or {} if it had none")
             row = rows.one_row(context, self._layout.context.sorts)
             layout, agent = self._meeting(row, pulls=[number])
@@ -141,7 +142,8 @@ class Chooser:
             more |= {} if probability is None else {"probability": probability}
             agent.observe(action, reward, **more)
             self._layout, self._agent = layout, agent
-            self._bare_decisions -= context is None and self._bare_decisions > 0
+            self._backlog.settle(1, is_bare=context is None)
+            self._tell_delay()
 
     def fit(self, arms: Any, rewards: Any, contexts: Any = None, probabilities: Any = None) -> Self:
         """Observe each row of a log, or none if one is bad. `contexts` is a DataFrame or a list."""
@@ -162,6 +164,8 @@ class Chooser:
                 shown, pulls = [layout.rewarded(*row, t)[1] for t, row in steps], [0] * len(pulls)
             agent = copy.deepcopy(agent).fit(pulls, rewards, shown, probabilities)
             self._layout, self._agent = layout, agent
+            self._backlog.settle(len(pulls), is_bare=contexts is None)
+            self._tell_delay()
             return self
 
     # Asking, which changes nothing.
@@ -260,16 +264,24 @@ class Chooser:
         with self._lock:
             if not isinstance(context, pd.DataFrame):
                 offer, x = self._round(context, available)
-                return pd.DataFrame([ask(offer, x)], columns=self._names(offer))
+                return pd.DataFrame(ask(offer, x[None]), columns=self._names(offer))
             table = rows.read(context, self._layout.context.sorts)
             layout, agent = self._meeting(table)
             offer = Offer(layout, copy.deepcopy(agent), self._arms.on_offer(available))
         distinct, which = np.unique(layout.context.encode(table), axis=0, return_inverse=True)
-        answers = np.reshape([ask(offer, x) for x in distinct], (-1, len(offer.arms)))
+        answers = ask(offer, distinct) if len(distinct) else np.zeros((0, len(offer.arms)))
         return pd.DataFrame(answers[which.ravel()], context.index, self._names(offer))
 
     def _names(self, offer: Offer) -> "pd.Index[Any]":
         return pd.Index([self._arms.names[arm] for arm in offer.arms], dtype=object)
+
+    def _tell_delay(self) -> None:
+        """Untold, `auto` would give a whole batch of decisions to one arm."""
+        is_untold = (
+            self._auto and not {"delay", "feedback_every"} & parse_spec(self._auto)[1].keys()
+        )
+        if is_untold and hasattr(self._agent, "delay"):
+            vars(self._agent)["delay"] = float(round(self._backlog.peak))
 
     def _mixed(self, own: Any) -> Any:
         return (1 - self.explore) * own + self.explore / own.shape[-1]

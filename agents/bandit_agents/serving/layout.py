@@ -10,7 +10,7 @@ import numpy as np
 from bandit_agents.core.base import Agent
 from bandit_agents.numerics.selection import Floats
 from bandit_agents.serving.agents import can_widen, learns_units
-from bandit_agents.serving.encoding import Encoding
+from bandit_agents.serving.encoding import TABLE_VALUES, Encoding
 from bandit_agents.serving.rows import NUMBER, TEXT, Column, Rows
 
 _FEW, _FEWEST_FLAGS, _MOST_FLAGS = 10, 16, 200  # values of a field
@@ -38,7 +38,8 @@ class Layout:
 
     @classmethod
     def of_arms(cls, arms: Rows, agent: Agent) -> Self:
-        features = _sized(Encoding(settles=1).after(arms), agent)
+        few = min(max(arms.size - 1, _FEW), TABLE_VALUES)  # titles would only repeat the names
+        features = _sized(replace(Encoding(few, settles=1).after(arms), few=TABLE_VALUES), agent)
         names = Encoding(_FEW, _MOST_FLAGS).knowing(_names([]))
         if not can_widen(agent):
             names = names.reserving(min(arms.size + _MOST_SPARE, _MOST_FLAGS))

@@ -2,14 +2,18 @@
 
 import numpy as np
 
+from bandit_agents.auto.contexts.adaptive import AdaptiveLinUCB
 from bandit_agents.core import chances
 from bandit_agents.core.base import Agent
+from bandit_agents.core.building import is_built_in
 from bandit_agents.numerics.selection import Floats
 from bandit_agents.serving.layout import Layout
 
+_ROWS = 2_000  # pairs of an arm and a context that are estimated together
+
 
 class Offer:
-    """Each answer has a number for each of `arms`, and `x` is an encoded context.
+    """Answers have a number for each of `arms`. Contexts come encoded.
 
     Arms with features are offered as rows, and others through a mask.
     """
@@ -25,14 +29,23 @@ class Offer:
     def _obs(self, x: Floats) -> Floats | None:
         return self.layout.shown(x, self.arms) if self.agent._needs_context else None
 
-    def estimates(self, x: Floats) -> Floats:
-        obs = [self._obs(x)] * self.agent._needs_context
-        return np.asarray(self.agent.estimates(*obs), dtype=np.float64)[self._actions]
+    def estimates(self, contexts: Floats) -> Floats:
+        agent = self.agent
+        if not (isinstance(agent, AdaptiveLinUCB) and is_built_in(type(agent))):
+            asked = [agent.estimates(*[self._obs(x)] * agent._needs_context) for x in contexts]
+        elif agent.t == 0:  # it has yet to make its models
+            return np.zeros((len(contexts), len(self.arms)))
+        else:  # which takes many rows at once
+            size = 1 + _ROWS // (len(self.arms) if self.layout.by_row else agent.k)
+            asked = []
+            for block in np.split(contexts, range(size, len(contexts), size)):
+                rows = np.vstack([self.layout.shown(x, self.arms) for x in block])
+                asked += list(agent._expected(rows).reshape(len(block), -1))
+        return np.array(asked, dtype=np.float64)[:, self._actions]
 
-    def chances(self, x: Floats) -> Floats:
-        return np.asarray(self.agent.action_probabilities(self._obs(x), **self._keywords))[
-            self._actions
-        ]
+    def chances(self, contexts: Floats) -> Floats:
+        asked = [self.agent.action_probabilities(self._obs(x), **self._keywords) for x in contexts]
+        return np.array(asked, dtype=np.float64)[:, self._actions]
 
     def chances_to_draw_from(self, x: Floats) -> Floats:
         """Return the formula's chances, or else a 1 for what the agent does: sampling is slow."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from bandit_agents.core.base import Agent
 from bandit_agents.core.building import is_built_in
+from bandit_agents.serving.backlog import Backlog
 from bandit_agents.serving.encoding import Encoding, Field
 from bandit_agents.serving.layout import Layout
 from bandit_common import archive
@@ -33,7 +34,7 @@ def save(chooser: "Chooser", path: archive.PathLike, overwrite: bool) -> None:
         "retired": sorted(chooser._arms.retired),
         "explore": chooser.explore,
         "auto": chooser._auto,
-        "bare_decisions": chooser._bare_decisions,
+        "backlog": dataclasses.asdict(chooser._backlog),
         "own_class": None if is_built_in(type(agent)) else type(agent).__name__,
         "encodings": {name: dataclasses.asdict(getattr(layout, name)) for name in _ENCODINGS},
     }
@@ -57,7 +58,7 @@ def load(cls: type[C], path: archive.PathLike, base: type[Agent], supplied: dict
         encodings = {name: _encoding(header["encodings"][name]) for name in _ENCODINGS}
         chooser._layout = Layout(**encodings, arm_rows=arrays["arm_rows"])
         chooser._arms.retired = set(header["retired"])
-        chooser._auto, chooser._bare_decisions = header["auto"], header["bare_decisions"]
+        chooser._auto, chooser._backlog = header["auto"], Backlog(**header["backlog"])
         return chooser
 
     return archive.read(path, {FORMAT: build})

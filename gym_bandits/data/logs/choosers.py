@@ -10,6 +10,7 @@ import pandas as pd
 from bandit_agents import Chooser
 from bandit_agents.core.building import reseed
 from bandit_agents.serving.arms import Name
+from bandit_agents.serving.backlog import Backlog
 from bandit_common.errors import BadArgumentError
 from gym_bandits.data.reading.numbers import any_number
 from gym_bandits.data.reading.options import column_list
@@ -83,6 +84,7 @@ class Replayer:
         reseed(self.chooser.agent, seed)
 
     def act(self, obs: Any) -> int:
+        self.chooser._backlog = Backlog()  # an event that does not match is no decision
         self.decision = self.chooser.decide({name: obs[name] for name in self.fields})
         return self.actions[self.decision[0]]
 

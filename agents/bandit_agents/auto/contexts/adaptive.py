@@ -131,8 +131,13 @@ class AdaptiveLinUCB(ContextualAgent):
         return self._origin() + means, self._unit() * variances
 
     def estimates(self, obs: object = None) -> Floats:
-        means = self.beliefs(self._read_context(obs))[0]
-        return sigmoids(means) if self._is_logistic else means
+        return self._expected(self._read_context(obs).reshape(-1, self.d)).ravel()
+
+    def _expected(self, rows: Floats) -> Floats:
+        """Return the reward that is predicted for each row (first axis) by each model."""
+        z = scaling.standard(rows[:, None], self._own_units, self._wild[0])
+        means = self._origin() + (z * self._fits[:, -1]).sum(axis=2)
+        return sigmoids(means.ravel()).reshape(means.shape) if self._is_logistic else means
 
     def _origin(self) -> float:
         return 0.0 if self._is_logistic else float(self._tally[FIRST])

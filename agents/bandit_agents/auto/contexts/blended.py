@@ -76,11 +76,12 @@ class BlendedUCB(AdaptiveLinUCB):
         guess = float(self._has_users_beside_items())
         return trust(self._gain, self._gaps, scaling.variance_of(self._tally), guess)
 
-    def estimates(self, obs: object = None) -> Floats:
-        x, w = self._read_context(obs), self.nonlinearity
-        means, _ = self._processes.predict(x.reshape(-1, self.d), self._tally[MEAN])
-        blend = (1 - w) * super().estimates(x) + w * (self._tally[FIRST] + means)
-        return np.asarray(np.clip(blend, *self.reward_range))
+    def _expected(self, rows: Floats) -> Floats:
+        w, expected = self.nonlinearity, super()._expected(rows)
+        if w > 0:
+            means = self._processes.predict(rows, self._tally[MEAN])[0].reshape(-1, len(rows)).T
+            expected = (1 - w) * expected + w * (self._tally[FIRST] + means)
+        return np.asarray(np.clip(expected, *self.reward_range))
 
     def _bounds(self, x: Floats) -> tuple[Floats, Floats]:
         (line, jitters), w = super()._bounds(x), min(self.nonlinearity, _MOST_TRUST)
