@@ -1,8 +1,8 @@
 """Print each agent's mean reward in one pass over each labelled table of a folder, as Markdown.
 
-A table is a CSV file with its labels in the last column. Each label is an arm, and a row's own
-pays 1. Text is one-hot, numbers are unscaled, and gaps are 0 beside a flag. Our agents are told
-only k and d. To add the peers: pip install vowpalwabbit mabwiser
+A table is a CSV file with a column of labels. Each label is an arm, and a row's own pays 1. Agents
+get the features of `env_from_labels`, unscaled, and ours are told only k and d. A `Chooser` gets
+the rows as pandas reads them. To add the peers: pip install vowpalwabbit mabwiser
 """
 
 import argparse
@@ -15,7 +15,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bandit_agents import make_agent
+import gym_bandits
+from bandit_agents import Chooser, make_agent
 
 
 class VowpalWabbit:
@@ -57,7 +58,17 @@ class MABWiser:
         self.model.partial_fit([arm], [reward], np.append(x, 1.0)[None])
 
 
-GAPS = ("", "?", "na", "n/a", "nan", "null", "inf", "-inf")
+class RawRows:
+    needs_rows = True
+
+    def __init__(self, k, d, seed):
+        self.chooser = Chooser(range(k), explore=0, seed=seed)
+        self.observe = self.chooser.observe
+
+    def act(self, row):
+        return self.chooser.decide(row)[0]
+
+
 PEERS = {"vowpalwabbit": VowpalWabbit, "mabwiser": MABWiser}
 
 
@@ -65,34 +76,21 @@ def ours(spec, k, d, seed):
     return make_agent(spec, k, seed, d=d)
 
 
-def read(path):
-    """Return the contexts and the labels. A label such as None is a name, and not a gap."""
-    table = pd.read_csv(path, sep=None, engine="python", dtype=str, keep_default_na=False)
-    table = table.map(str.strip, na_action="ignore").fillna("")
-    table, columns = table[table.iloc[:, -1] != ""], []
-    labels, names = pd.factorize(table.iloc[:, -1], sort=True)
-    if len(names) < 2 or table.shape[1] < 2:
-        raise SystemExit(f"{path} needs features, and then a column with at least two labels")
-    for _, cells in table.iloc[:, :-1].items():
-        numbers = pd.to_numeric(cells, errors="coerce").astype(float)
-        gaps = ~np.isfinite(numbers)
-        if cells[gaps].str.lower().isin(GAPS).all():
-            columns += [numbers.mask(gaps, 0), *[gaps] * bool(gaps.any())]
-        else:
-            columns.append(pd.get_dummies(cells))
-    contexts = pd.concat(columns, axis=1).to_numpy(float)
-    print(
-        f"{path.name}: {len(labels):,} rows, k={len(names)}, d={contexts.shape[1]}", file=sys.stderr
-    )
-    return contexts, labels
+def read(path, label):
+    """Return the contexts, the raw rows and the labels."""
+    arms = gym_bandits.env_from_labels(path, label).unwrapped.arms
+    rows = pd.read_csv(path, sep=None, engine="python", na_values="?").drop(columns=label)
+    print(f"{path.name}: {len(rows):,} rows, k={arms.k}, d={arms.d}", file=sys.stderr)
+    return arms.features.astype(float), np.array(rows.to_dict("records")), arms.labels
 
 
-def mean_reward(make, contexts, labels, seed):
+def mean_reward(make, contexts, rows, labels, seed):
     order = np.random.default_rng(seed).permutation(len(labels))
     if getattr(make, "needs_scaling", False):
         spreads = contexts.std(axis=0)
         contexts = (contexts - contexts.mean(axis=0)) / np.where(spreads > 0, spreads, 1)
     agent, earned = make(int(labels.max()) + 1, contexts.shape[1], seed), 0.0
+    contexts = rows if getattr(make, "needs_rows", False) else contexts
     for x, label in zip(contexts[order], labels[order], strict=True):
         arm = agent.act(x)
         agent.observe(arm, reward := float(arm == label), x)
@@ -104,15 +102,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--agent", action="append", help="one of ours; may be repeated")
+    parser.add_argument("--label", default="label", help="the name of its column")
     parser.add_argument("--runs", type=int, default=5, help="each has its own order of the rows")
     args = parser.parse_args()
-    tables = {path.stem: read(path) for path in sorted(args.folder.glob("*.[cC][sS][vV]"))}
+    tables = {
+        path.stem: read(path, args.label) for path in sorted(args.folder.glob("*.[cC][sS][vV]"))
+    }
     if not tables:
         parser.error(f"{args.folder} has no CSV file")
     specs = args.agent or ["auto", "kernel-ucb", "adaptive-linucb"]
     makers = {f"`{spec}`": partial(ours, spec) for spec in specs}
+    makers["`Chooser(explore=0)`, on raw rows"] = RawRows
     makers |= {name: make for name, make in PEERS.items() if importlib.util.find_spec(name)}
-    pulls = args.runs * sum(len(labels) for _, labels in tables.values())
+    pulls = args.runs * sum(len(labels) for *_, labels in tables.values())
     print("| agent |", " | ".join(tables), "| mean | ms a step |")
     print("|---|" + "--:|" * (len(tables) + 2))
     for name, make in makers.items():

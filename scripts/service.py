@@ -1,4 +1,4 @@
-"""An agent in a service, with simulated visitors. docs/service.md explains each part."""
+"""A chooser in a shop, with simulated visitors. docs/service.md explains each part."""
 
 import tempfile
 from collections import defaultdict
@@ -8,47 +8,65 @@ import numpy as np
 import pandas as pd
 
 import gym_bandits
-from bandit_agents import Agent, EpsilonGreedy
+from bandit_agents import Chooser
 
-RATES = np.array([0.04, 0.06, 0.05, 0.12])  # of clicks, which the agent never sees
-MASK_COLUMNS = ["has_0", "has_1", "has_2", "has_3"]
+BANNERS = ["red", "green", "blue", "gold"]
 rng = np.random.default_rng(0)
 due, log = defaultdict(list), []  # your queue and your database, which outlive a restart
 
 
-def serve(agent, times, on_sale):
+def new_visitor():
+    age = int(rng.integers(18, 80)) if rng.random() < 0.8 else None
+    return {"country": rng.choice(["SE", "DE", "ES"]), "age": age}
+
+
+def clicks(visitor, banner):
+    """The truth, which the chooser never sees."""
+    liked = {"SE": "blue", "DE": "gold", "ES": "green"}[visitor["country"]]
+    return rng.random() < (0.5 if banner == liked else 0.1)
+
+
+def serve(chooser, times):
     for now in times:
-        mask = np.array(on_sale)
-        mask[1] = rng.random() < 0.8  # arm 1 is sometimes out of stock
-        action, probability = agent.decide(available=mask)
-        event = {"action": action, "probability": probability}
-        event |= zip(MASK_COLUMNS, mask, strict=False)
+        visitor = new_visitor()
+        in_stock = [name for name in chooser.arms if name != "green" or rng.random() < 0.8]
+        banner, chance = chooser.decide(visitor, available=in_stock)
+        event = {"shown": banner, "chance": chance} | visitor
+        event |= {f"has_{name}": name in in_stock for name in BANNERS}
         if rng.random() < 0.95:  # the other rewards are lost
-            due[now + rng.integers(200)].append(event)
+            due[now + rng.integers(50)].append((event, visitor))
 
-        for event in due.pop(now, []):
-            reward = float(rng.random() < RATES[event["action"]])
-            agent.observe(event["action"], reward, probability=event["probability"])
-            log.append(event | {"reward": reward})
+        for event, visitor in due.pop(now, []):
+            clicked = clicks(visitor, event["shown"])
+            chooser.observe(event["shown"], clicked, visitor, probability=event["chance"])
+            log.append(event | {"clicked": clicked})
 
 
-shown = rng.integers(3, size=3_000)
-last_month = pd.DataFrame({"action": shown, "reward": rng.random(3_000) < RATES[shown]})
+last_month = pd.DataFrame([new_visitor() for _ in range(300)])
+last_month["shown"] = rng.choice(BANNERS[:3], size=300)
+last_month["clicked"] = [clicks(row, row["shown"]) for _, row in last_month.iterrows()]
 
-agent = EpsilonGreedy(k=3, epsilon=0.2, seed=0)
-agent.fit(last_month["action"], last_month["reward"])
-serve(agent, range(5_000), on_sale=[1, 1, 1])
-print("Best of three arms:", agent.recommend())
+chooser = Chooser(["red", "green", "blue"], explore=0.2, seed=0)
+chooser.fit(last_month["shown"], last_month["clicked"], last_month[["country", "age"]])
+serve(chooser, range(500))
 
-agent.add_arm()
+chooser.add_arm("gold")
+chooser.retire("red")
 with tempfile.TemporaryDirectory() as folder:
-    agent.save(Path(folder, "agent.npz"))
-    agent = Agent.load(Path(folder, "agent.npz"))
-serve(agent, range(5_000, 10_000), on_sale=[0, 1, 1, 1])  # arm 0 is retired
-print("Best of four arms:", agent.recommend())
+    chooser.save(Path(folder, "chooser.npz"))
+    chooser = Chooser.load(Path(folder, "chooser.npz"))
+serve(chooser, range(500, 1_500))
+
+visitors = pd.DataFrame({"country": ["SE", "DE", "ES"], "age": [30, None, 61]})
+print("Best banners:", *chooser.recommend(visitors))
 
 events = pd.DataFrame(log)
-even_split = gym_bandits.evaluate(events, "uniform", available=MASK_COLUMNS)
-estimate, low, high = even_split.loc["dr"]
-print(f"The agent earned {events['reward'].mean():.3f} for each visitor.")
-print(f"An even split would have earned {estimate:.3f} ({low:.3f} to {high:.3f}).")
+print(f"The chooser earned {events['clicked'].mean():.2f} for each visitor.")
+
+columns = {"arm": "shown", "reward": "clicked", "propensity": "chance"}
+stock = {"arms": BANNERS, "available": [f"has_{name}" for name in BANNERS]}
+frozen = Chooser(["red", "green", "blue"], explore=0)
+frozen.fit(last_month["shown"], last_month["clicked"], last_month[["country", "age"]])
+for name, policy in {"An even split": "uniform", "Last month's rule": frozen}.items():
+    estimate, low, high = gym_bandits.evaluate(events, policy, **columns, **stock).loc["dr"]
+    print(f"{name} would have earned {estimate:.2f} ({low:.2f} to {high:.2f}).")

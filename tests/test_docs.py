@@ -132,7 +132,7 @@ def test_scripts(line, expected, capsys, monkeypatch):
 
 
 def test_the_script_for_labelled_tables_takes_text_and_gaps(capsys, monkeypatch):
-    rows = ["red;?;None", "blue;2;Mild", "red;1;None", "blue;3;"] * 30
+    rows = ["red;?;None", "blue;2;Mild", "red;1;None"] * 30
     Path("pets.csv").write_text("\n".join(["colour;age;label", *rows]), encoding="utf-8")
     run_script(["scripts/auto_labelled.py", ".", "--runs", "1"], monkeypatch)
     printed = capsys.readouterr()

@@ -137,13 +137,11 @@ class Chooser:
                 self._refuse_lost_contexts("pass the context of the decision, or {} if it had none")
             row = rows.one_row(context, self._layout.context.sorts)
             layout, agent = self._meeting(row, pulls=[number])
-            action, obs = layout.rewarded(layout.context.encode(row)[0], number, agent.t)
+            (action,), (obs,) = layout.rewarded(layout.context.encode(row), [number], agent.t)
             more: dict[str, Any] = {"obs": obs} if agent._needs_context else {}
             more |= {} if probability is None else {"probability": probability}
             agent.observe(action, reward, **more)
-            self._layout, self._agent = layout, agent
-            self._backlog.settle(1, is_bare=context is None)
-            self._tell_delay()
+            self._keep(layout, agent, 1, is_bare=context is None)
 
     def fit(self, arms: Any, rewards: Any, contexts: Any = None, probabilities: Any = None) -> Self:
         """Observe each row of a log, or none if one is bad. `contexts` is a DataFrame or a list."""
@@ -158,14 +156,10 @@ class Chooser:
                     f"the log has {len(pulls):,} arms and {table.size:,} contexts"
                 )
             layout, agent = self._meeting(table, pulls)
-            shown: Any = layout.context.encode(table) if agent._needs_context else None
-            if layout.by_row:
-                steps = enumerate(zip(shown, pulls, strict=True))
-                shown, pulls = [layout.rewarded(*row, t)[1] for t, row in steps], [0] * len(pulls)
-            agent = copy.deepcopy(agent).fit(pulls, rewards, shown, probabilities)
-            self._layout, self._agent = layout, agent
-            self._backlog.settle(len(pulls), is_bare=contexts is None)
-            self._tell_delay()
+            actions, shown = layout.rewarded(layout.context.encode(table), pulls, agent.t)
+            shown = shown if agent._needs_context else None
+            agent = copy.deepcopy(agent).fit(actions, rewards, shown, probabilities)
+            self._keep(layout, agent, len(pulls), is_bare=contexts is None)
             return self
 
     # Asking, which changes nothing.
@@ -275,13 +269,11 @@ class Chooser:
     def _names(self, offer: Offer) -> "pd.Index[Any]":
         return pd.Index([self._arms.names[arm] for arm in offer.arms], dtype=object)
 
-    def _tell_delay(self) -> None:
-        """Untold, `auto` would give a whole batch of decisions to one arm."""
-        is_untold = (
-            self._auto and not {"delay", "feedback_every"} & parse_spec(self._auto)[1].keys()
-        )
-        if is_untold and hasattr(self._agent, "delay"):
-            vars(self._agent)["delay"] = float(round(self._backlog.peak))
+    def _keep(self, layout: Layout, agent: Agent, rewards: int, is_bare: bool) -> None:
+        self._layout, self._agent = layout, agent
+        self._backlog.settle(rewards, is_bare)
+        if self._auto:
+            self._backlog.tell(agent, self._auto)
 
     def _mixed(self, own: Any) -> Any:
         return (1 - self.explore) * own + self.explore / own.shape[-1]

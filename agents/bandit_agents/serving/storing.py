@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 C = TypeVar("C", bound="Chooser")
 
 FORMAT = archive.Format("chooser")
-_ENCODINGS = ("features", "names", "context")
+_ENCODINGS, _ARRAYS = ("features", "context"), ("arm_rows", "rewards", "flagged")
 
 
 def save(chooser: "Chooser", path: archive.PathLike, overwrite: bool) -> None:
@@ -28,7 +28,7 @@ def save(chooser: "Chooser", path: archive.PathLike, overwrite: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
         agent.save(inner := Path(folder, "agent.npz"))
         stored = np.fromfile(inner, dtype=np.uint8)
-    arrays: archive.Arrays = {"agent": stored, "arm_rows": layout.arm_rows}
+    arrays = {"agent": stored} | {name: getattr(layout, name) for name in _ARRAYS}
     header = {
         "arms": chooser._arms.names,
         "retired": sorted(chooser._arms.retired),
@@ -36,6 +36,7 @@ def save(chooser: "Chooser", path: archive.PathLike, overwrite: bool) -> None:
         "auto": chooser._auto,
         "backlog": dataclasses.asdict(chooser._backlog),
         "own_class": None if is_built_in(type(agent)) else type(agent).__name__,
+        "fixed_flags": layout.fixed_flags,
         "encodings": {name: dataclasses.asdict(getattr(layout, name)) for name in _ENCODINGS},
     }
     archive.write(path, FORMAT, header, arrays, overwrite)
@@ -55,8 +56,9 @@ def load(cls: type[C], path: archive.PathLike, base: type[Agent], supplied: dict
                     f"{str(error).replace(str(inner), 'its agent')}. Chooser.load takes the "
                     "agent's class after the path, and then what that class's load needs"
                 ) from error
-        encodings = {name: _encoding(header["encodings"][name]) for name in _ENCODINGS}
-        chooser._layout = Layout(**encodings, arm_rows=arrays["arm_rows"])
+        parts: dict[str, Any] = {name: _encoding(header["encodings"][name]) for name in _ENCODINGS}
+        parts |= {name: arrays[name] for name in _ARRAYS}
+        chooser._layout = Layout(**parts, fixed_flags=header["fixed_flags"])
         chooser._arms.retired = set(header["retired"])
         chooser._auto, chooser._backlog = header["auto"], Backlog(**header["backlog"])
         return chooser
