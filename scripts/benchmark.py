@@ -8,6 +8,7 @@ import tempfile
 from functools import partial
 
 from benchmarks.c import beside_c
+from benchmarks.chooser import chooser
 from benchmarks.contexts import contexts
 from benchmarks.engines import engines
 from benchmarks.kinds import kinds
@@ -21,5 +22,6 @@ if __name__ == "__main__":
         parts = {"throughput": throughput, "steps": single_steps, "scaling": scaling}
         parts |= {"contexts": contexts, "engines": engines, "kinds": kinds, "vector": vector}
         parts |= {"c": partial(beside_c, scratch), "processes": partial(whole_processes, scratch)}
+        parts["chooser"] = chooser
         for part in sys.argv[1:] or parts:
             parts[part]()

@@ -160,13 +160,8 @@ def test_a_data_frame_with_its_labels_in_a_column():
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [
-        ([[1, 2], [3, math.nan]], [0, 1], "column 1 of X is nan in row 1"),
-        ([[1, None], [3, 4]], [0, 1], "column 1 of X is None in row 0"),
-        (pd.DataFrame({"n": pd.array([1, None], "Int64")}), [0, 1], "column 'n'.* in row 1"),
-        ([[1e39], [0]], [0, 1], "1e\\+39 in row 0"),
-        ([[1, "2"], [3, "4"]], [0, 1], "column 1 of X holds string"),
-        (pd.DataFrame({"a": [1, 2], "city": ["x", "y"]}), [0, 1], "column 'city'.*get_dummies"),
-        (pd.DataFrame({"day": pd.to_datetime([0, 1])}), [0, 1], "column 'day'"),
+        ([[1e39], [0]], [0, 1], "'0' holds 1e\\+39"),
+        (pd.DataFrame({"day": pd.to_datetime([0, 1])}), [0, 1], "field 'day'"),
         ([1, 2], [0, 1], "shape \\(2,\\)"),
         ([[1], [2, 3]], [0, 1], "equally many"),
         ([[1], [2]], [0, 1, 1], "2 rows, but y has 3"),
@@ -174,7 +169,7 @@ def test_a_data_frame_with_its_labels_in_a_column():
         ([[1], [2]], [1, 1], "at least two"),
         ([[1], [2]], np.eye(2), "one label for each row"),
         ([[1], [2]], [[0, 1], [1, 0]], "one label for each row"),
-        (np.zeros((1_001, 1_000)), np.arange(1_001), "k·d"),
+        (np.zeros((1_001, 1_000)), np.arange(1_001).astype(str), "k·d"),
     ],
 )
 def test_bad_labelled_data(X, y, message):

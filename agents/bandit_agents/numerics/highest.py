@@ -60,7 +60,8 @@ def chance_of_highest_pick(scores: Floats, shares: Floats) -> Floats:
     is_repeat = np.tril(own == others, -1).any(axis=2)
     q = np.where(is_repeat, 0.0, ((own == others) @ shares) / ((others <= own) @ shares)).ravel()
     _, level = np.unique(-scores.ravel(), return_inverse=True)
-    nobody = np.exp(np.bincount(level, np.log(np.maximum(1 - q, 1e-300))))
+    nobody = np.ones(len(q))
+    np.multiply.at(nobody, level, np.maximum(1 - q, 0.0))
     reached = np.append(1.0, nobody.cumprod())[level]
     span = 1 / np.maximum(np.bincount(level, q)[level] / 40, 1)  # beyond it lies under e⁻⁴⁰
     first = np.zeros(len(q))

@@ -33,4 +33,4 @@ class Backlog:
     def tell(self, agent: Agent, auto: str) -> None:
         """Untold by its spec, `auto` would give a whole batch of decisions to one arm."""
         if "delay" in vars(agent) and not {"delay", "feedback_every"} & parse_spec(auto)[1].keys():
-            vars(agent)["delay"] = float(round(self.delay))
+            vars(agent)["delay"] = float(int(self.delay + 0.9))  # so that it can fade to 0

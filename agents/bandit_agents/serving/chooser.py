@@ -25,6 +25,8 @@ from bandit_common.errors import BadArgumentError
 
 Available = Iterable[Name] | None
 
+_BLOCK = 20_000  # rows that are encoded at once
+
 
 class Chooser:
     """Choose among named arms, in contexts of numbers, text, booleans, categories and gaps.
@@ -262,9 +264,12 @@ class Chooser:
             table = rows.read(context, self._layout.context.sorts)
             layout, agent = self._meeting(table)
             offer = Offer(layout, copy.deepcopy(agent), self._arms.on_offer(available))
-        distinct, which = np.unique(layout.context.encode(table), axis=0, return_inverse=True)
-        answers = ask(offer, distinct) if len(distinct) else np.zeros((0, len(offer.arms)))
-        return pd.DataFrame(answers[which.ravel()], context.index, self._names(offer))
+        answers = np.zeros((len(context), len(offer.arms)))
+        for start in range(0, len(context), _BLOCK):
+            block = rows.read(context.iloc[start : start + _BLOCK], layout.context.sorts)
+            distinct, which = np.unique(layout.context.encode(block), axis=0, return_inverse=True)
+            answers[start : start + _BLOCK] = ask(offer, distinct)[which.ravel()]
+        return pd.DataFrame(answers, context.index, self._names(offer))
 
     def _names(self, offer: Offer) -> "pd.Index[Any]":
         return pd.Index([self._arms.names[arm] for arm in offer.arms], dtype=object)

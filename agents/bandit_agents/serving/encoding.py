@@ -100,7 +100,7 @@ class Encoding:
         """Return one that has learned from these rows."""
         fields, used = {}, self.used
         for name, field in self.knowing(rows).fields.items():
-            column = _column_of(rows, name)
+            column = _column_of(rows, name, field)
             learn = self._with_numbers if column.sort == NUMBER else self._with_texts
             field, keys = learn(field, column)
             if new := [key for key in keys if key not in field.places]:
@@ -121,7 +121,7 @@ class Encoding:
         """Return a row of features for each. A field that is left out is a gap."""
         x = np.zeros((rows.size, self.width), dtype)
         for name, field in self.fields.items():
-            column = _column_of(rows, name)
+            column = _column_of(rows, name, field)
             if column.sort != NUMBER:
                 places = np.array([field.place_of(t) for t in column.values], int)[column.codes]
                 (flagged,) = (places >= 0).nonzero()
@@ -177,8 +177,11 @@ class Encoding:
         return replace(field, met=met), flagged
 
 
-def _column_of(rows: Rows, name: str) -> Column:
-    return rows.columns.get(name) or Column(None, [GAP] * rows.size)
+def _column_of(rows: Rows, name: str, field: Field) -> Column:
+    if name in rows.columns:
+        return rows.columns[name]
+    gap = np.array([np.nan]) if field.sort == NUMBER else [GAP]
+    return Column(field.sort, gap, np.zeros(rows.size, np.int64))
 
 
 def _digest(text: str) -> str:

@@ -11,11 +11,14 @@ from bandit_agents import Chooser
 from bandit_agents.core.building import reseed
 from bandit_agents.serving.arms import Name
 from bandit_agents.serving.backlog import Backlog
+from bandit_agents.serving.encoding import Field
+from bandit_agents.serving.rows import CATEGORY, GAP, TEXT
 from bandit_common.errors import BadArgumentError
-from gym_bandits.data.reading.numbers import any_number
+from gym_bandits.data.reading.numbers import NOTHING, any_number
 from gym_bandits.data.reading.options import column_list
 from gym_bandits.data.reading.vocabulary import key
 from gym_bandits.data.table import Table, listed
+from gym_bandits.envs.sharing import Shared
 
 
 def to_read(entries: Iterable[Any], features: str | Sequence[str] | None) -> dict[str, Any]:
@@ -39,11 +42,25 @@ class OnLog:
             self.chooser = chooser = copy.deepcopy(chooser)
         self.arms = _by_spelling(chooser._arms.names, table)
         self.contexts = pd.DataFrame(index=range(len(table.arms)))
-        agent, fields = chooser.agent, list(chooser._layout.context.fields)
+        agent, fields = chooser.agent, chooser._layout.context.fields
         if table.fields is not None and fields:
-            self.contexts = table.fields[fields]
+            self.contexts = pd.DataFrame({n: _respelled(n, f, table) for n, f in fields.items()})
         elif table.fields is not None and agent.t == 0 and (chooser._auto or agent._needs_context):
             self.contexts = table.fields
+
+
+def _respelled(name: str, field: Field, table: Table) -> "pd.Series[Any]":
+    """A file may have NA for a gap, and a column of digits with a gap has 7.0 for 7."""
+    assert table.fields is not None
+    column, known = table.fields[name].reset_index(drop=True), field.places.keys()
+    if field.sort not in (TEXT, CATEGORY):
+        return column
+    spellings = dict.fromkeys(NOTHING, GAP) | {f"{t}.0": t for t in known if t.isdigit()}
+    column = column.map(lambda t: t if t in known else spellings.get(t, t)).astype("category")
+    ours, theirs = sorted(known - {GAP}), sorted(set(column.cat.categories) - {GAP})
+    if ours and theirs and not field.met and known.isdisjoint(theirs):
+        table.warn(f"the chooser knows {name} as {listed(ours)}, and the log has {listed(theirs)}.")
+    return column
 
 
 def _by_spelling(names: list[Name], table: Table) -> dict[str, Name]:
@@ -62,20 +79,20 @@ def _by_spelling(names: list[Name], table: Table) -> dict[str, Name]:
 
 
 class Replayer:
-    """A chooser as an agent of the loop, whose observations are rows of the log's fields."""
+    """A chooser as an agent of the loop, whose observation is the number of the event."""
 
     _needs_python = True
 
     def __init__(self, chooser: Chooser, table: Table) -> None:
         on_log = OnLog(chooser, table)
         self.chooser, self.fields = on_log.chooser, list(on_log.contexts)
+        self.columns = Shared(column.to_numpy() for _, column in on_log.contexts.items())
         self.actions = {on_log.arms[n]: a for a, n in enumerate(table.names) if n in on_log.arms}
         if unseen := [str(name) for name in self.chooser.arms if name not in self.actions]:
             raise ValueError(
                 f"{table.source}: the log never shows the chooser's {listed(unseen)}; it has "
                 f"{listed(table.names, 10)}"
             )
-        self.decision: tuple[Name, float] = "", 1.0
 
     def __repr__(self) -> str:
         return repr(self.chooser)
@@ -83,11 +100,11 @@ class Replayer:
     def reset(self, seed: int) -> None:
         reseed(self.chooser.agent, seed)
 
-    def act(self, obs: Any) -> int:
+    def act(self, obs: int) -> int:
         self.chooser._backlog = Backlog()  # an event that does not match is no decision
-        self.decision = self.chooser.decide({name: obs[name] for name in self.fields})
-        return self.actions[self.decision[0]]
+        self.context = {n: each[obs] for n, each in zip(self.fields, self.columns, strict=True)}
+        self.arm, self.chance = self.chooser.decide(self.context)
+        return self.actions[self.arm]
 
-    def observe(self, action: int, reward: float, obs: Any) -> None:
-        arm, chance = self.decision
-        self.chooser.observe(arm, reward, {name: obs[name] for name in self.fields}, chance)
+    def observe(self, action: int, reward: float) -> None:
+        self.chooser.observe(self.arm, reward, self.context, self.chance)

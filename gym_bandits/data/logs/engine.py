@@ -103,17 +103,12 @@ class LogWithContexts(Log):
         return float(self.rewards[self.event]) if self.arms[self.event] == action else math.nan, 0.0
 
 
-class LogWithFields(LogWithContexts):
-    """For a `Chooser`, a context is the event's row as it came."""
-
-    def __init__(self, table: Table, rewards: Floats, kept: Floats) -> None:
-        super().__init__(table, rewards, kept)
-        assert table.fields is not None
-        self.fields = {name: column.to_numpy() for name, column in table.fields.items()}
+class NumberedLog(LogWithContexts):
+    """A context is the event's number, by which a `Chooser` is shown its row as it came."""
 
     def next_round(self) -> tuple[Any, None]:
         self.ended = not self.advance()
-        return {name: column[self.event] for name, column in self.fields.items()}, None
+        return self.event, None
 
 
 class Replayed(NamedTuple):
@@ -213,11 +208,11 @@ class LogTestbed(Testbed):
         self.without_contexts = self.log = Log(table, rewards, kept)
         if table.features is not None:
             self.log = LogWithContexts(table, rewards, kept)
-        self.with_fields = None if table.fields is None else LogWithFields(table, rewards, kept)
+            self.numbered = NumberedLog(table, rewards, kept)
 
     def log_for(self, agent: object) -> Log:
         if isinstance(agent, Replayer):
-            return self.with_fields if self.with_fields and agent.fields else self.without_contexts
+            return self.numbered if agent.fields else self.without_contexts
         is_blind = isinstance(agent, Agent) and type(agent).act is Agent.act
         reads = not is_blind or isinstance(agent, ContextualAgent | SB3Agent)
         return self.log if reads else self.without_contexts
