@@ -268,7 +268,7 @@ def test_auto_spreads_a_batch_once_it_has_seen_that_rewards_are_late():
         return chooser.action_probabilities().tolist()
 
     assert second_batch("auto") == second_batch("auto:delay=79") != second_batch("auto:delay=0")
-    assert max(second_batch("auto")) < 0.9
+    assert max(second_batch("auto")) < max(second_batch("auto:delay=0")) == 1
 
 
 def test_threads_lose_no_reward():

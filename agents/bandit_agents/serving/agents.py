@@ -45,7 +45,20 @@ def built(given: Any, k: int, seed: Seed, d: int | None = 1) -> Agent:
     return agent
 
 
-def carrying_on(new: Agent, old: Agent) -> Agent:
+def for_contexts(agent: Agent, auto: str | None, fields: list[str], has_features: bool) -> Agent:
+    """Return the agent for a chooser's first contexts. `auto`, which is its spec, picks again."""
+    if agent.t > 0 and (auto or agent._needs_context):
+        raise BadArgumentError(
+            f"unknown field {fields[0]!r}: this chooser has learned without contexts. Name all "
+            "fields in the first context, if only with None"
+        )
+    if auto and not agent._needs_context:
+        agent = _carrying_on(built(auto, agent.k, copy.deepcopy(agent.rng)), agent)
+    check_use(agent, True, has_features)
+    return agent
+
+
+def _carrying_on(new: Agent, old: Agent) -> Agent:
     """Let an agent that was built on another's stream have fresh luck if that one had."""
     if old.rng is old._unseeded:
         new.unseed()
@@ -88,4 +101,4 @@ def resized(agent: Agent, old: list[int], new: list[int]) -> Agent:
     edits, rng = agent._edits | {"d": sum(new)}, copy.deepcopy(agent.rng)
     blank = building.new_like(agent, edits, agent._arguments, rng)
     blank._context_dimensions = agent._context_dimensions
-    return carrying_on(blank, agent)
+    return _carrying_on(blank, agent)

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -18,14 +18,12 @@ from bandit_agents.serving import agents, rows, storing
 from bandit_agents.serving.arms import Arms, Name, listed
 from bandit_agents.serving.backlog import Backlog
 from bandit_agents.serving.layout import Layout
-from bandit_agents.serving.offer import Offer
+from bandit_agents.serving.offer import Offer, Question
 from bandit_agents.serving.rows import Rows
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 
 Available = Iterable[Name] | None
-
-_BLOCK = 20_000  # rows that are encoded at once
 
 
 class Chooser:
@@ -71,9 +69,8 @@ class Chooser:
             self._agent = agents.built(agent, k, seed)
             agents.check_use(self._agent, has_contexts=False, has_features=True)
             vars(self._agent)["_context_dimensions"] = 2  # which one arm's row would not show
-            self._layout, self._agent = self._sized(
-                Layout.of_arms(features, self._agent), self._agent
-            )
+            layout = Layout.of_arms(features, self._agent)
+            self._layout, self._agent = self._sized(layout, self._agent)
 
     @property
     def arms(self) -> list[Name]:
@@ -154,9 +151,7 @@ class Chooser:
             table = Rows(len(pulls), {})
             table = table if contexts is None else rows.read(contexts, self._layout.context.sorts)
             if table.size != len(pulls):
-                raise BadArgumentError(
-                    f"the log has {len(pulls):,} arms and {table.size:,} contexts"
-                )
+                raise BadArgumentError(f"there are {len(pulls):,} arms and {table.size:,} contexts")
             layout, agent = self._meeting(table, pulls)
             actions, shown = layout.rewarded(layout.context.encode(table), pulls, agent.t)
             shown = shown if agent._needs_context else None
@@ -233,15 +228,7 @@ class Chooser:
             learn = layout.context.after if pulls else layout.context.knowing
             layout = replace(layout, context=learn(table))
         else:
-            if self._auto and agent.t == 0 and not agent._needs_context:
-                picked = agents.built(self._auto, agent.k, copy.deepcopy(agent.rng))
-                agent = agents.carrying_on(picked, agent)
-            if agent.t > 0 and (self._auto or agent._needs_context):
-                raise BadArgumentError(
-                    f"unknown field {next(iter(table.columns))!r}: this chooser has learned "
-                    "without contexts. Name all fields in the first context, if only with None"
-                )
-            agents.check_use(agent, has_contexts=True, has_features=layout.by_row)
+            agent = agents.for_contexts(agent, self._auto, [*table.columns], layout.by_row)
             layout = layout.with_fields(table, agent)
         return self._sized(layout.after_pulls(pulls or []), agent)
 
@@ -253,26 +240,19 @@ class Chooser:
         offer = Offer(*self._meeting(row), self._arms.on_offer(available))
         return offer, offer.layout.context.encode(row)[0]
 
-    def _for_each(
-        self, context: Any, available: Available, ask: Callable[[Offer, Floats], Floats]
-    ) -> pd.DataFrame:
-        """A table is put to a copy, so that it holds up no other thread, and each row only once."""
+    def _for_each(self, context: Any, available: Available, ask: Question) -> pd.DataFrame:
+        """A table is put to a copy, so that it holds up no other thread."""
         with self._lock:
-            if not isinstance(context, pd.DataFrame):
+            if isinstance(context, pd.DataFrame):
+                layout, agent = self._meeting(rows.read(context, self._layout.context.sorts))
+                offer = Offer(layout, copy.deepcopy(agent), self._arms.on_offer(available))
+            else:
                 offer, x = self._round(context, available)
-                return pd.DataFrame(ask(offer, x[None]), columns=self._names(offer))
-            table = rows.read(context, self._layout.context.sorts)
-            layout, agent = self._meeting(table)
-            offer = Offer(layout, copy.deepcopy(agent), self._arms.on_offer(available))
-        answers = np.zeros((len(context), len(offer.arms)))
-        for start in range(0, len(context), _BLOCK):
-            block = rows.read(context.iloc[start : start + _BLOCK], layout.context.sorts)
-            distinct, which = np.unique(layout.context.encode(block), axis=0, return_inverse=True)
-            answers[start : start + _BLOCK] = ask(offer, distinct)[which.ravel()]
-        return pd.DataFrame(answers, context.index, self._names(offer))
-
-    def _names(self, offer: Offer) -> "pd.Index[Any]":
-        return pd.Index([self._arms.names[arm] for arm in offer.arms], dtype=object)
+                answers, index = ask(offer, x[None]), None
+        if isinstance(context, pd.DataFrame):
+            answers, index = offer.for_table(context, ask), context.index
+        names = pd.Index([self._arms.names[arm] for arm in offer.arms], dtype=object)
+        return pd.DataFrame(answers, index, names)
 
     def _keep(self, layout: Layout, agent: Agent, rewards: int, is_bare: bool) -> None:
         self._layout, self._agent = layout, agent
