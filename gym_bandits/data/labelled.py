@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from bandit_common import checks
 from gym_bandits.data.reading import cells, features
 from gym_bandits.data.reading.columns import HIDDEN
+from gym_bandits.data.reading.labels import slips
 from gym_bandits.data.reading.numbers import Numbers, any_number
 from gym_bandits.data.reading.options import Reading, TableError, errors_in
 from gym_bandits.data.reading.rows import Sieve, refuse_faults
-from gym_bandits.data.table import listed
 from gym_bandits.envs.builders import spec_of
 from gym_bandits.envs.sharing import Shared
 
@@ -62,10 +62,8 @@ def env_from_labels(
     (arms, names), table = _labels(y), features.encoded(X)
     if len(arms) != len(X):
         raise ValueError(f"X has {len(X):,} rows, but y has {len(arms):,} labels")
-    if table.unused:
-        warnings.warn(
-            f"left out, as their values seldom recur: {listed(table.unused)}", stacklevel=2
-        )
+    for warning in table.warnings + slips("the labels", names):
+        warnings.warn(warning, stacklevel=2)
     passes = checks.integer("passes", passes, 1, checks.MAX_STEPS)
     data = Shared((table.features, arms))
     kwargs = {"model": "labelled", "k": len(names), "data": data, "arm_names": names}

@@ -141,7 +141,7 @@ def test_amounts_are_no_labels_and_ids_no_features():
     for data in (frame, "houses.csv"):
         with pytest.raises(ValueError, match="300 different numbers"):
             env_from_labels(data, "price")
-    with pytest.warns(UserWarning, match="'id'"):
+    with pytest.warns(UserWarning, match="id was left out"):
         env = env_from_labels(frame.astype({"price": "category"}), "price")
     assert (env.action_space.n, env.metadata["columns"]) == (300, ("x",))
 
@@ -150,3 +150,13 @@ def test_a_slip_among_numbers_is_no_category():
     frame = pd.DataFrame({"x": [*map(str, range(50)), "1O"], "label": [0, 1, 2] * 17})
     with pytest.raises(ValueError, match=r"row 50: x must be a number.*'1O'"):
         env_from_labels(frame, "label")
+
+
+def test_values_that_differ_by_a_slip_are_named():
+    frame = pd.DataFrame({"town": ["Åre", "A\u030are", "åre"], "label": ["yes", "Yes", "no"]})
+    with pytest.warns(UserWarning) as warned:
+        assert env_from_labels(frame, "label").metadata["columns"] == ("town_Åre", "town_åre")
+    assert [str(each.message).partition(" were")[0] for each in warned] == [
+        "'Åre' and 'åre' in town",
+        "'Yes' and 'yes' in the labels",
+    ]

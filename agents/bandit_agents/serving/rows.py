@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import unicodedata
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -137,7 +138,7 @@ def _sort_of(name: str, value: Any) -> str | None:
 
 def _text_of(value: Any, sort: str | None) -> str:
     """A column of whole numbers turns into floats as soon as it has a gap."""
-    text = str(value).strip()
+    text = unicodedata.normalize("NFC", str(value).strip())
     return text.removesuffix(".0") if sort == CATEGORY and text[:-2].lstrip("-").isdigit() else text
 
 

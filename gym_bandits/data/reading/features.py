@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bandit_agents.serving import rows
 from bandit_agents.serving.encoding import Encoding
+from gym_bandits.data.reading.labels import slips
 from gym_bandits.data.reading.numbers import UNKNOWN, any_number, distinct
 from gym_bandits.data.reading.options import TableError
 from gym_bandits.data.table import listed
@@ -46,7 +47,7 @@ class Encoded(NamedTuple):
     features: NDArray[np.float32]
     names: list[str]
     notes: list[str]
-    unused: list[str]  # the fields that gave no feature
+    warnings: list[str]
 
 
 def encoded(fields: pd.DataFrame) -> Encoded:
@@ -58,10 +59,7 @@ def encoded(fields: pd.DataFrame) -> Encoded:
     unused = [name for name, values in flags.items() if not values]
     if not encoding.width:
         raise TableError(f"no value of {listed(unused)} recurs, so there are no features")
-    notes = [
-        f"{name} became a feature for each of {listed(values)}."
-        if values
-        else f"{name} was left out, as its values are too many and too rare."
-        for name, values in flags.items()
-    ]
-    return Encoded(encoding.encode(table, np.float32), encoding.names, notes, unused)
+    notes = [f"{n} became a feature for each of {listed(v)}." for n, v in flags.items() if v]
+    warnings = [f"{name} was left out, as its values are many and rare." for name in unused]
+    warnings += [slip for name, values in flags.items() for slip in slips(name, values)]
+    return Encoded(encoding.encode(table, np.float32), encoding.names, notes, warnings)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,15 @@ class Names:
                     "Spell them alike, or give them distinct names."
                 )
         return None
+
+
+def slips(column: str, values: Iterable[str]) -> list[str]:
+    """Return a warning if two of the values differ by a slip of the hand, or else none."""
+    seen: dict[str, str] = {}
+    for value in values:
+        if len(value) > 1 and (known := seen.setdefault(_skeleton(value), value)) != value:
+            return [f"{known!r} and {value!r} in {column} were read as two values."]
+    return []
 
 
 def _skeleton(name: str) -> str:

@@ -249,7 +249,7 @@ class _Reader:
             )
         fields = pd.DataFrame(columns, copy=False)
         table = features.encoded(fields)
-        notes += table.notes
+        notes += [*table.notes, *(f"Warning: {each}" for each in table.warnings)]
         kept = None if self.reading.sorts is None else fields
         return {"features": table.features, "feature_names": table.names, "fields": kept}
 
