@@ -5,6 +5,7 @@ import math
 import numbers
 import sys
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -64,7 +65,7 @@ def real_or_nan(value: Any) -> float:
     """Return any kind of real number as a float, and NaN, which is in no range, for the rest."""
     if type(value) is float:
         return value
-    value = plain(value)
+    value = float(value) if isinstance(value, Decimal) else plain(value)
     is_real = isinstance(value, float | int | numbers.Real)
     return float(value) if is_real and abs(value) <= sys.float_info.max else math.nan
 

@@ -58,6 +58,8 @@ def env_from_labels(
         if isinstance(X, pd.DataFrame) and pd.api.types.is_scalar(y):
             place = [*map(str, X)].index(checks.one_of("column", str(y), map(str, X)))
             X, y = X.drop(columns=X.columns[place]), X.iloc[:, place]
+        elif isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and y.equals(X.get(y.name)):
+            raise ValueError(f"X still holds the labels, which gives them away. Pass y={y.name!r}")
         X = _as_frame(X, reading)
     (arms, names), table = _labels(y), features.encoded(X)
     if len(arms) != len(X):
@@ -88,6 +90,8 @@ def _read(path: Any, label: Any, reading: Reading) -> tuple[pd.DataFrame, Any]:
     labels = features.as_text(table[place]).astype(object)
     if len(lacking := table.index[(labels == "").to_numpy()]):
         raise TableError(f"row {lacking[0]}: the {label} cell is empty. Fill or drop such rows.")
+    if (labels == header.names[place].strip()).any():
+        raise TableError(f"{label!r} is itself a label. The file needs one row of column names")
     if not np.isnan([any_number(text) for text in labels.unique()]).any():
         _refuse_amounts(labels.nunique())
         numbers = pd.to_numeric(labels, errors="coerce")  # so that 10 comes after 9
@@ -141,6 +145,12 @@ def _refuse_amounts(values: int) -> None:
         )
 
 
+def _trimmed(labels: "pd.Series[Any]") -> "pd.Series[Any]":
+    if pd.api.types.infer_dtype(labels) != "string":
+        return labels
+    return labels.str.strip().mask(lambda texts: texts == "")
+
+
 def _labels(y: Any) -> tuple[NDArray[np.int64], list[str]]:
     """Return each row's arm, and the arms' names."""
     if getattr(y, "shape", ())[1:] == (1,):
@@ -149,7 +159,7 @@ def _labels(y: Any) -> tuple[NDArray[np.int64], list[str]]:
     if getattr(y, "ndim", 1) != 1 or not pd.api.types.is_list_like(y):
         raise ValueError(message)
     try:
-        arms, labels = pd.factorize(pd.Series(y))
+        arms, labels = pd.factorize(_trimmed(pd.Series(y)))
     except TypeError:  # such as a list for each row
         raise ValueError(message) from None
     if arms.min(initial=0) < 0:
@@ -158,6 +168,10 @@ def _labels(y: Any) -> tuple[NDArray[np.int64], list[str]]:
         raise ValueError(f"y must hold at least two different labels, not {len(labels)}")
     if pd.api.types.infer_dtype(labels) in _NUMBERS:
         _refuse_amounts(len(labels))
+    if len(labels) > max(MAX_NUMERIC_LABELS, 0.9 * len(arms)) and labels.dtype != "category":
+        raise ValueError(
+            f"y has {len(labels):,} labels for {len(arms):,} rows, so it looks like an id"
+        )
     try:
         order = labels.argsort()
     except TypeError:  # labels that cannot be compared stay in the order of their first rows

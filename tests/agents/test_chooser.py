@@ -3,6 +3,7 @@
 import copy
 import threading
 from collections import Counter
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -116,7 +117,8 @@ def test_a_rule_without_a_formula_logs_chances_that_are_unbiased():
 
 def test_numbers_are_names_and_not_positions():
     chooser = Chooser(np.array([2, 0, 1]), explore=0).fit([0, 1.0, np.int8(2)] * 3, [5, 0, 1] * 3)
-    assert chooser.rank() == [0, 2, 1] and chooser.rank(n=1, available={1, 2}) == [2]
+    assert chooser.rank() == chooser.rank(n=5) == [0, 2, 1]
+    assert chooser.rank(n=1, available={1, 2}) == [2]
     assert type(chooser.recommend()) is int and chooser.recommend(available=[1]) == 1
     assert chooser.estimates()[0] == approx(5, abs=0.01)
 
@@ -141,7 +143,8 @@ def test_numbers_are_names_and_not_positions():
         (lambda c: c.decide({}, available={0: False, 1: True}), "list of names"),
         (lambda c: c.decide([0, 1]), "must name its fields"),
         (lambda c: c.decide(pd.DataFrame({"age": [1, 2]})), "one row"),
-        (lambda c: c.rank({"late": 1}, n=4), "n, for the available arms"),
+        (lambda c: c.rank({"late": 1}, n=0), "n must be"),
+        (lambda c: c.fit(pd.Series([0, 1]), pd.Series([0, 1])[::-1], [{}] * 2), "different orders"),
         (lambda c: c.fit([0, 1], [1, None], [{"city": "Bern"}] * 2), "row 1"),
         (lambda c: c.fit([0, 1], [1, 0], [{}]), "2 arms and 1 contexts"),
         (lambda c: c.fit([0], [1]), "pass the log's contexts"),
@@ -218,6 +221,8 @@ def test_widening_is_as_if_the_features_had_been_zero(spec, by_row):
     widened._widen(np.array([0, 1, 2]))
     assert widened.estimates(x[0]) == approx(before)
     assert narrow.estimates(x[0, ..., [1, 3]].T) == approx(before)
+    if "blend" in spec:
+        assert len(set(widened._ridges[:-1])) == 1  # all slopes have one prior
     widened.fit(actions[270:], rewards[270:], x[270:])
     # The blend's first guesses depend on d.
     assert widened.estimates(x[-1]) == approx(
@@ -246,11 +251,21 @@ def test_a_new_arm_starts_from_those_like_it_and_can_then_differ():
     assert songs.decide(available=["c"]) == ("c", 1.0)
 
 
+def test_who_likes_what_outlasts_new_features():
+    songs, cities = Chooser(SONGS, seed=0), pd.DataFrame({"city": ["Oslo", "Rome"]})
+    serve(songs, 50)
+    before = songs.estimates(cities)
+    assert before.to_numpy() == approx(np.eye(2), abs=0.2)
+    assert songs.agent._tells_arms_apart[:2].all()  # the genres, which a line can then use
+    songs.add_arm("c", {"genre": "pop"})
+    pd.testing.assert_frame_equal(songs.estimates(cities, available=["a", "b"]), before)
+
+
 def test_a_retired_arm_takes_late_rewards_and_can_return():
     chooser = Chooser(["a", "b"], explore=1, seed=0)
     chooser.retire("a")
     chooser.add_arm("c")
-    chooser.observe("a", 9)
+    chooser.observe("a", Decimal(9))
     assert {chooser.decide(available=["a", "b", "c"]) for _ in range(30)} == {
         ("b", 0.5),
         ("c", 0.5),
@@ -293,12 +308,15 @@ def test_threads_lose_no_reward():
 def test_a_loaded_chooser_continues_exactly(arms, agent, steps):
     chooser = Chooser(arms if arms is SONGS else list(arms), agent, explore=0.3, seed=0)
     serve(chooser, steps)
+    for _ in range(5):  # whose rewards are late
+        chooser.decide({"city": "Oslo"})
     chooser.add_arm(7.5)
     chooser.retire("a")
     chooser.save("chooser.npz")
     loaded = Chooser.load("chooser.npz", *[DeltaRule] * (agent is DeltaRule))
     later = 15, ("Oslo", "Bern", None), ("b", 7.5, "b")
     assert serve(loaded, *later) == serve(chooser, *later)
+    assert stored(loaded)[0] == stored(chooser)[0]
 
 
 def test_without_a_seed_each_load_has_fresh_luck():

@@ -166,8 +166,8 @@ def test_numbers_are_names_too_unless_they_are_plain_positions():
 
 def test_labelled_rows_pass_their_names_on():
     with pytest.raises(ValueError, match="list them in its order"):
-        play(env_from_labels(TURNED, USERS["mobile"]), fitted())
-    play(env_from_labels(USERS, USERS["mobile"]), agent := LinUCB(2, 3, seed=0), seed=0)
+        play(env_from_labels(TURNED, list(USERS["mobile"])), fitted())
+    play(env_from_labels(USERS, list(USERS["mobile"])), agent := LinUCB(2, 3, seed=0), seed=0)
     assert (agent.predict(TURNED, deterministic=True)[0] == USERS["mobile"]).all()
 
 

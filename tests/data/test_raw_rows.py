@@ -10,6 +10,9 @@ from pytest import approx
 from bandit_agents import Chooser
 from gym_bandits import env_from_labels, evaluate, replay
 from gym_bandits.cli import main
+from gym_bandits.data.logs.checks import read_log
+from gym_bandits.data.logs.choosers import Replayer
+from gym_bandits.data.reading.options import Reading
 
 ARMS, FIELDS = [30, 0, 1], ["zip", "since", "id"]
 
@@ -55,11 +58,15 @@ def test_evaluate_offers_a_chooser_the_available_arms():
     expected = (log["reward"] / log["propensity"])[arms == np.where(has_b, "b", "a")].sum() / 900
     for order in ({"available": list("cba")}, {"available": list("abc"), "arms": list("abc")}):
         assert evaluate(log, chooser, **order)["estimate"]["ips"] == approx(expected)
+    chooser.retire("a")
+    with pytest.raises(ValueError, match=f"at event {has_b.argmin() + 1} none"):
+        evaluate(log, chooser, available=list("cba"))
     assert evaluate(log[has_b], chooser)["estimate"]["snips"] == approx(2)
 
 
 def test_replay_lets_a_copy_of_a_chooser_learn(trained):
     log, before = uniform_log(150, seed=1), trained.agent.counts.tolist()
+    log["time"] = pd.date_range("2026-01-01", periods=150, freq="min")[::-1]  # so rows are sorted
     choosers = {"trained": trained, "new": Chooser(ARMS, "linucb"), "blind": Chooser(ARMS, "ucb1")}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("gym_bandits.data.logs.replaying._COST_OF_PYTHON", 10**6)  # the fewest passes
@@ -67,6 +74,14 @@ def test_replay_lets_a_copy_of_a_chooser_learn(trained):
     assert list(scores["label"]) == ["trained", "new", "blind"]
     assert scores["low"][0] < 0.8 < scores["high"][0]
     assert trained.agent.counts.tolist() == before and choosers["new"].agent.t == 0
+
+
+def test_an_event_that_does_not_match_is_no_late_reward():
+    replayer = Replayer(Chooser(ARMS), read_log(uniform_log(30, seed=1), Reading()))
+    for _ in range(5):
+        action = replayer.act(0)
+    replayer.observe(action, 1.0)
+    assert replayer.chooser.agent.delay == 0
 
 
 def test_what_a_log_lacks_is_named(trained):
@@ -160,3 +175,11 @@ def test_values_that_differ_by_a_slip_are_named():
         "'Åre' and 'åre' in town",
         "'Yes' and 'yes' in the labels",
     ]
+
+
+def test_codes_are_text_and_a_file_needs_its_header(tmp_path):
+    (path := tmp_path / "homes.csv").write_text("zip,y\n01234,p\n90210,q\n")
+    assert env_from_labels(path, "y").metadata["columns"] == ("zip_01234", "zip_90210")
+    path.write_text("1,p\n2,q\n3,p\n")
+    with pytest.raises(ValueError, match="one row of column names"):
+        env_from_labels(path, "p")

@@ -166,10 +166,14 @@ def test_a_data_frame_with_its_labels_in_a_column():
         ([[1], [2, 3]], [0, 1], "equally many"),
         ([[1], [2]], [0, 1, 1], "2 rows, but y has 3"),
         ([[1], [2]], ["a", None], "no label in row 1"),
+        ([[1], [2], [3]], ["a", "b", " "], "no label in row 2"),
+        ([[1], [2]], ["a", "a "], "at least two"),
+        (np.eye(101), [f"u{i}" for i in range(101)], "looks like an id"),
+        (pd.DataFrame({"y": list("ab")}), pd.Series(list("ab"), name="y"), "gives them away"),
         ([[1], [2]], [1, 1], "at least two"),
         ([[1], [2]], np.eye(2), "one label for each row"),
         ([[1], [2]], [[0, 1], [1, 0]], "one label for each row"),
-        (np.zeros((1_001, 1_000)), np.arange(1_001).astype(str), "k·d"),
+        (np.zeros((1_001, 1_000)), pd.Categorical(range(1_001)), "k·d"),
     ],
 )
 def test_bad_labelled_data(X, y, message):

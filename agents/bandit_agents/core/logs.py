@@ -25,6 +25,7 @@ def fit(agent: "Agent", actions: Any, rewards: Any, contexts: Any, probabilities
     if len(set(lengths.values())) > 1:
         found = ", ".join(f"{length:,} {name}" for name, length in lengths.items())
         raise BadArgumentError(f"a log needs one of each for every row, and this has {found}")
+    check_order(actions, rewards, contexts, probabilities)
     if contexts is None and agent._needs_context:
         raise BadArgumentError(f"{type(agent).__name__} needs the log's contexts", "contexts")
     if contexts is not None and not agent._needs_context and is_built_in(type(agent).observe):
@@ -49,6 +50,17 @@ def fit(agent: "Agent", actions: Any, rewards: Any, contexts: Any, probabilities
         is_usual = is_built_in(type(agent).observe) and not agent._needs_context
         needs_checks = not (is_checked and is_usual)
         _observe_each(agent, actions, rewards, contexts, chances, needs_checks)
+
+
+def check_order(*columns: Any) -> None:
+    """Rows go by position, so refuse pandas objects that hold the same rows in different orders."""
+    indexes = [each.index for each in columns if hasattr(each, "iloc")]
+    for index in indexes[1:]:
+        if not index.equals(indexes[0]) and set(index) == set(indexes[0]):
+            raise BadArgumentError(
+                "the log's columns have the same index in different orders. Align them with "
+                "sort_index(), or to match them by position, use reset_index(drop=True)"
+            )
 
 
 def count_in_bulk(agent: "Agent", actions: Ints, rewards: Floats) -> None:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from bandit_agents.auto.picking import auto
 from bandit_agents.core.base import Agent, Seed
+from bandit_agents.core.logs import check_order
 from bandit_agents.core.marks import Turn
 from bandit_agents.names import parse_spec
 from bandit_agents.numerics.selection import Floats, sample
@@ -116,12 +117,13 @@ class Chooser:
     def rank(
         self, context: Any = None, n: int | None = None, available: Available = None
     ) -> list[Name]:
-        """Return n arms, or else all, best first. It explores as the agent does, and no more."""
+        """Return all arms or up to n, best first. It explores as the agent does, and no more."""
         with self._lock:
             if isinstance(context, int):
                 raise BadArgumentError(f"rank's first argument is the context; pass n={context}")
             offer, x = self._round(context, available)
-            slate = offer.rank(x, len(offer.arms) if n is None else n)
+            most = checks.MAX_ARMS if n is None else checks.integer("n", n, 1, checks.MAX_ARMS)
+            slate = offer.rank(x, min(most, len(offer.arms)))
             self._layout, self._agent = offer.layout, offer.agent
             self._backlog.add(bare=len(slate) * (context is None))
             return [self._arms.names[arm] for arm in slate]
@@ -145,6 +147,7 @@ class Chooser:
     def fit(self, arms: Any, rewards: Any, contexts: Any = None, probabilities: Any = None) -> Self:
         """Observe each row of a log, or none if one is bad. `contexts` is a DataFrame or a list."""
         with self._lock:
+            check_order(arms, rewards, contexts, probabilities)
             pulls = self._arms.numbers_of(arms, "arms")
             if contexts is None:
                 self._refuse_lost_contexts("pass the log's contexts")

@@ -5,7 +5,9 @@ import numbers
 import unicodedata
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from enum import Enum
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -127,7 +129,7 @@ def _sort_of(name: str, value: Any) -> str | None:
         return NUMBER if value == value else None
     if pd.isna(value) is True:
         return None
-    if isinstance(value, pd.Interval):  # as from pandas.cut
+    if isinstance(value, pd.Interval | UUID | Enum):
         return TEXT
     raise BadArgumentError(
         f"the field {name!r} holds {value!r:.60}, which is no number, text, boolean or gap. Give "

@@ -137,15 +137,18 @@ def _restricted(policy: Policy, table: Table, order: list[str]) -> Policy:
         left = shares * table.available[rows][:, columns]
         totals = left.sum(axis=1, keepdims=True)
         if not totals.all():
-            raise ValueError(
-                f"{table.source}: at event {rows.start + totals.argmin() + 1:,} none of the "
-                "policy's arms is available. Give it shares of other arms, or keep other events "
-                "with --where"
-            )
+            raise _none_available(table, rows.start + totals.argmin())
         return np.asarray(left / totals)
 
     return policy._replace(
         description=f"{policy.description}, among those available", chances=chances
+    )
+
+
+def _none_available(table: Table, event: int) -> ValueError:
+    return ValueError(
+        f"{table.source}: at event {event + 1:,} none of the policy's arms is available. Give it "
+        "shares of other arms, or keep other events with --where"
     )
 
 
@@ -163,6 +166,8 @@ def _chooser(on_log: OnLog, table: Table, order: list[str]) -> Policy:
         for mask, events in zip(distinct, groups, strict=True):
             offered = [on_log.arms[n] for n in compress(order, mask) if n in on_log.arms]
             available = None if table.available is None else offered
+            if available is not None and set(available).isdisjoint(on_log.chooser.arms):
+                raise _none_available(table, rows.start + events.min())
             asked = on_log.chooser.action_probabilities(contexts.iloc[events], available)
             found[events[:, None], [places[name] for name in asked]] = asked
         return found

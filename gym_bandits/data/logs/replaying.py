@@ -24,7 +24,7 @@ from gym_bandits.engines.players import Player
 _SLIGHTED = 0.01  # the share of a uniform log that thinning may fall short of
 _FEW_PULLS = 10  # for each arm
 _SHUFFLES_FOR_LUCK = 30
-_COST_OF_PYTHON = 200  # an event counts as so many, for an agent that is never compiled
+_COST_OF_PYTHON = 500  # an event counts as so many, for an agent that is never compiled
 
 Passes = dict[str, Any]  # each column of `ReplayTracker`, with a value for each pass
 
@@ -54,7 +54,7 @@ def replay(
 
     An agent uses about 1/k of a uniform log's events. Return its `mean_reward`, a 95% interval
     (`low`, `high`) and `events_used`, averaged over `runs` passes: 20 by default, and fewer for
-    logs of over 100,000 events, or 500 for an agent that needs Python. More passes, over the
+    logs of over 100,000 events, or 200 for an agent that needs Python. More passes, over the
     shuffled log, serve the interval. A `Chooser` starts each pass as it now is, and never changes.
 
     Args:

@@ -1,6 +1,7 @@
 """Columns of contexts: read as numbers or as text, and then encoded as a chooser's are."""
 
 import math
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from gym_bandits.data.table import listed
 
 MAX_CELLS = 500_000_000
 
+_CODE = re.compile(r"0\d{2,}")  # such as a postcode, but no hour or month
 _JUDGED = 1_000  # different values
 _FEW = 20  # values; among more, a rare word is a slip in a column of numbers
 
@@ -24,7 +26,7 @@ def is_text(cells: "pd.Series[Any]") -> bool:
     if cells.dtype == "category" or cells.dtype.kind in "biuf":
         return bool(cells.dtype == "category")
     texts = {text.strip() for text in distinct(cells)[1][:_JUDGED]} - set(UNKNOWN)
-    words = sum(math.isnan(any_number(text)) for text in texts)
+    words = sum(math.isnan(any_number(text)) or bool(_CODE.fullmatch(text)) for text in texts)
     letters = {text.casefold() for text in texts if text.isalpha()}
     are_told_apart = len(set(map(any_number, letters))) == len(letters)  # "f" and "n" are both 0
     return words > len(texts) / _FEW or (words == 0 and not are_told_apart)
