@@ -58,7 +58,9 @@ def env_from_labels(
         if isinstance(X, pd.DataFrame) and pd.api.types.is_scalar(y):
             place = [*map(str, X)].index(checks.one_of("column", str(y), map(str, X)))
             X, y = X.drop(columns=X.columns[place]), X.iloc[:, place]
-        elif isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and y.equals(X.get(y.name)):
+        elif isinstance(X, pd.DataFrame) and any(
+            c.name == getattr(y, "name", None) and c.equals(y) for _, c in X.items()
+        ):
             raise ValueError(f"X still holds the labels, which gives them away. Pass y={y.name!r}")
         X = _as_frame(X, reading)
     (arms, names), table = _labels(y), features.encoded(X)
