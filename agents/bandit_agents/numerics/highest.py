@@ -23,6 +23,8 @@ def chance_of_highest(means: Floats, stds: Floats) -> Floats:
     """For independent normal scores, return each ∫ φₐ(y)·∏ Φ_b(y) dy, over the other arms b."""
     if not stds.any():
         return argmax_probabilities(means)
+    from scipy import special
+
     # Measuring from the arm with the highest floor keeps narrow densities resolved.
     means = means - means[np.argmax(means - _REACH * stds)]
     floor, ceilings = (means - _REACH * stds).max(), means + _REACH * stds
@@ -30,13 +32,13 @@ def chance_of_highest(means: Floats, stds: Floats) -> Floats:
     means, stds, ceilings = means[live, None], stds[live, None], ceilings[live]
     chances = np.zeros(len(live))
     if fixed.any():
-        chances[fixed] = _normal_cdf((floor - means) / stds).prod() / fixed.sum()
+        chances[fixed] = special.ndtr((floor - means) / stds).prod() / fixed.sum()
     nodes, weights = _quadrature(10)
     start = floor
     while (ceilings > start).any():
         width = stds[ceilings > start].min()
         z = (start + width * nodes - means) / stds
-        below = _normal_cdf(z)
+        below = special.ndtr(z)
         densities = np.exp(-z * z / 2) / (stds * math.sqrt(2 * math.pi))
         chances[live] += (densities * (below.prod(axis=0) / below)) @ weights * width
         start += width
@@ -82,10 +84,6 @@ def share_of_highest(fit: Floats, stds: Floats, rows: Floats) -> Floats:
         thetas = fit[:, -1] + (rng.standard_normal((500, len(stds))) * stds) @ fit[:, :-1].T
         wins += np.bincount((thetas @ distinct.T).argmax(axis=1), minlength=len(distinct))
     return np.asarray((wins / copies / 10_000)[which.ravel()])
-
-
-def _normal_cdf(z: Floats) -> Floats:
-    return np.reshape([math.erfc(v) / 2 for v in (-z / math.sqrt(2)).ravel().tolist()], z.shape)
 
 
 def chance_of_highest_beta(alpha: Floats, beta: Floats) -> Floats:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+import scipy.special  # noqa: F401 (or the first late reward would stall a request)
 
 from bandit_agents.auto.contexts.adaptive import AdaptiveLinUCB
 from bandit_agents.core import chances
