@@ -21,6 +21,7 @@ from gym_bandits.envs.sharing import Shared
 
 MAX_NUMERIC_LABELS = 100
 
+_MIXED = ("mixed", "mixed-integer")
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
@@ -126,7 +127,8 @@ def _typed(table: pd.DataFrame, separator: str | None, reading: Reading) -> pd.D
         raise ValueError(f"X must have rows and features, and has the shape {table.shape}")
     table, numeric = table.copy(deep=False), []
     for i, (_, column) in enumerate(table.items()):
-        if pd.api.types.infer_dtype(column) in ("string", "mixed", "mixed-integer"):
+        kind = pd.api.types.infer_dtype(column)
+        if kind == "string" or (kind in _MIXED and all(map(pd.api.types.is_scalar, column))):
             if features.is_text(column):
                 table.isetitem(i, features.as_text(column).array)
             else:

@@ -162,6 +162,7 @@ def test_a_data_frame_with_its_labels_in_a_column():
     [
         ([[1e39], [0]], [0, 1], "'0' holds 1e\\+39"),
         (pd.DataFrame({"day": pd.to_datetime([0, 1])}), [0, 1], "field 'day'"),
+        (pd.DataFrame({"tags": [["a"], []]}), [0, 1], "field 'tags'"),
         ([1, 2], [0, 1], "shape \\(2,\\)"),
         ([[1], [2, 3]], [0, 1], "equally many"),
         ([[1], [2]], [0, 1, 1], "2 rows, but y has 3"),

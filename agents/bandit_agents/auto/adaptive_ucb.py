@@ -37,7 +37,7 @@ class AdaptiveUCB(EmpiricalBayes):
 
     An arm's prior is the fitted one, widened by up to 3% of the arm's own noise variance.
 
-    When rewards come late, each arm counts a random number of pulls as under way, up to the lag.
+    When rewards come late, each arm counts a random band of pulls as under way, up to the lag.
     An arm that deserves x more pulls then gets about x of a batch, and not all of it. One that
     joins late gets at most about half, until its first reward.
 
