@@ -83,3 +83,6 @@ else:
         from bandit_agents.serving.chooser import Chooser
 
         return Chooser
+
+    def __dir__() -> list[str]:
+        return [*globals(), "Chooser"]

@@ -117,7 +117,7 @@ def _distinct(cells: Any) -> tuple[list[Any], Ints | slice]:
         return cells, slice(None)
     try:
         codes, values = pd.factorize(cells, use_na_sentinel=False)
-    except TypeError:  # such as a list in a cell, which is then named
+    except (TypeError, OverflowError):  # such as a list in a cell, which is then named
         return cells.tolist(), slice(None)
     return values.tolist(), codes
 
