@@ -81,6 +81,11 @@ def test_a_fixed_width_holds_whatever_comes():
     assert streamed(encoding, rows).width == encoding.width
 
 
+def test_a_huge_code_that_comes_first_drowns_no_later_number():
+    encoding = streamed(Encoding(settles=1), [{"x": x} for x in (2**63, 2**63, 10, 12)])
+    assert features(encoding, {"x": 16}) == {"x": 3}
+
+
 def test_units_settle():
     encoding = streamed(Encoding(settles=2), [{"x": x} for x in (10, 14, 1_000)])
     assert features(encoding, {"x": 18}) == {"x": 3}

@@ -23,6 +23,7 @@ TABLE_VALUES = 100  # flags for a field of a whole table
 _VALUE = "value"  # a number's key among its `places`
 _RECURS = 3  # times, among so many other values that are remembered
 _REMEMBERED = 1_000
+_DROWNED = 1e-9  # times the centre, below which a number would lose its digits to it
 _SAMPLE = 2_000  # of a table's numbers, which give their units
 
 
@@ -146,6 +147,8 @@ class Encoding:
         """Units must settle, or what was learned in the earlier ones would be misread."""
         gaps = np.isnan(numbers := column.numbers())
         numbers = numbers[~gaps]
+        if not field.scale and (np.abs(numbers[numbers != 0]) < _DROWNED * abs(field.centre)).any():
+            field = replace(field, sample=())  # all so far was a code, such as 2⁶³
         if len(numbers) and len(field.sample) < max(self.settles, 1):
             sample = np.append(field.sample, numbers[:: 1 + len(numbers) // _SAMPLE])
             centre, scale, _ = centre_and_scale(sample.copy())
