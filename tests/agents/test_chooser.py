@@ -348,5 +348,14 @@ def test_version_1_opens():
     chooser.observe("d", 1, {"city": "Bern"})
 
 
+def test_a_table_has_the_same_answers_in_blocks_of_any_size(monkeypatch):
+    serve(chooser := Chooser(["a", "b"], seed=0), 20)
+    cities = pd.DataFrame({"city": ["Rome", "Oslo", None, "Oslo", "Bern"]})
+    whole = chooser.estimates(cities)
+    monkeypatch.setattr("bandit_agents.serving.chooser._BLOCK", 2)
+    pd.testing.assert_frame_equal(chooser.estimates(cities, iter("ab")), whole)
+    pd.testing.assert_frame_equal(chooser.estimates(cities[:0]), whole[:0])
+
+
 def test_it_is_public():
     assert "Chooser" in bandit_agents.__all__ and not hasattr(bandit_agents, "Choser")

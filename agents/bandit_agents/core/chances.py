@@ -9,6 +9,7 @@ import numpy as np
 from bandit_agents.core import inputs
 from bandit_agents.core.building import is_built_in
 from bandit_agents.core.comparing import differences
+from bandit_agents.core.marks import no_shortcut
 from bandit_agents.numerics.selection import Floats
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ def action_probabilities(agent: "Agent", obs: object, available: Any) -> Floats:
 
 def by_formula(agent: "Agent", obs: object, available: Any) -> Floats | None:
     """Work on a copy with a stream of its own, so that the agent never changes."""
+    if type(agent)._exact_chances is no_shortcut:
+        return None
     rng = np.random.default_rng(0)
     # Our own formulas change nothing, so they need no deep copy.
     twin = copy.copy(agent) if is_built_in(type(agent)) else _copy(agent, rng)

@@ -26,6 +26,8 @@ from bandit_common.errors import BadArgumentError
 
 Available = Iterable[Name] | None
 
+_BLOCK = 20_000  # rows of a table that are read together
+
 
 class Chooser:
     """Choose among named arms, in contexts of numbers, text, booleans, categories and gaps.
@@ -239,23 +241,36 @@ class Chooser:
         return layout, agents.resized(agent, self._layout.widths, layout.widths)
 
     def _round(self, context: Any, available: Available) -> tuple[Offer, Floats]:
-        row = rows.one_row(context, self._layout.context.sorts)
-        offer = Offer(*self._meeting(row), self._arms.on_offer(available))
-        return offer, offer.layout.context.encode(row)[0]
+        offer, contexts = self._offer(rows.one_row(context, self._layout.context.sorts), available)
+        return offer, contexts[0]
+
+    def _offer(self, table: Rows, available: Available) -> tuple[Offer, Floats]:
+        offer = Offer(*self._meeting(table), self._arms.on_offer(available))
+        return offer, offer.layout.context.encode(table)
 
     def _for_each(self, context: Any, available: Available, ask: Question) -> pd.DataFrame:
-        """A table is put to a copy, so that it holds up no other thread."""
-        with self._lock:
-            if isinstance(context, pd.DataFrame):
-                layout, agent = self._meeting(rows.read(context, self._layout.context.sorts))
-                offer = Offer(layout, copy.deepcopy(agent), self._arms.on_offer(available))
-            else:
+        """A table is put to a copy, so that it holds up no other thread, and each row only once."""
+        if not isinstance(context, pd.DataFrame):
+            with self._lock:
                 offer, x = self._round(context, available)
-                answers, index = ask(offer, x[None]), None
-        if isinstance(context, pd.DataFrame):
-            answers, index = offer.for_table(context, ask), context.index
-        names = pd.Index([self._arms.names[arm] for arm in offer.arms], dtype=object)
-        return pd.DataFrame(answers, index, names)
+                return pd.DataFrame(ask(offer, x[None]), columns=self._names(offer))
+        twin, answers = self._copy(), []
+        available = None if available is None else listed(available, "available")
+        for start in range(0, len(context) or 1, _BLOCK):
+            block = rows.read(context.iloc[start : start + _BLOCK], twin._layout.context.sorts)
+            offer, contexts = twin._offer(block, available)
+            distinct, which = np.unique(contexts, axis=0, return_inverse=True)
+            answers += [ask(offer, distinct)[which.ravel()]] if block.size else []
+        return pd.DataFrame(
+            np.vstack(answers) if answers else 0.0, context.index, twin._names(offer)
+        )
+
+    def _names(self, offer: Offer) -> "pd.Index[Any]":
+        return pd.Index([self._arms.names[arm] for arm in offer.arms], dtype=object)
+
+    def _copy(self) -> Self:
+        with self._lock:
+            return copy.deepcopy(self)
 
     def _keep(self, layout: Layout, agent: Agent, rewards: int, is_bare: bool) -> None:
         self._layout, self._agent = layout, agent

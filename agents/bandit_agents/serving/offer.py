@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 import scipy.special  # noqa: F401 (or the first late reward would stall a request)
 
 from bandit_agents.auto.contexts.adaptive import AdaptiveLinUCB
@@ -12,11 +11,9 @@ from bandit_agents.core.base import Agent
 from bandit_agents.core.building import is_built_in
 from bandit_agents.numerics.selection import Floats
 from bandit_agents.serving.layout import Layout
-from bandit_agents.serving.rows import read
 
 Question = Callable[["Offer", Floats], Floats]
 
-_BLOCK = 20_000  # contexts that are encoded together
 _ROWS = 2_000  # pairs of an arm and a context that are estimated together
 
 
@@ -36,15 +33,6 @@ class Offer:
 
     def _obs(self, x: Floats) -> Floats | None:
         return self.layout.shown(x, self.arms) if self.agent._needs_context else None
-
-    def for_table(self, table: pd.DataFrame, ask: Question) -> Floats:
-        """Rows that are alike are asked about once."""
-        answers, encoding = np.zeros((len(table), len(self.arms))), self.layout.context
-        for start in range(0, len(table), _BLOCK):
-            contexts = encoding.encode(read(table.iloc[start : start + _BLOCK], encoding.sorts))
-            distinct, which = np.unique(contexts, axis=0, return_inverse=True)
-            answers[start : start + _BLOCK] = ask(self, distinct)[which.ravel()]
-        return answers
 
     def estimates(self, contexts: Floats) -> Floats:
         agent = self.agent

@@ -1,6 +1,5 @@
 """A `Chooser` on a log: its arms and fields are the log's by name."""
 
-import copy
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -38,8 +37,7 @@ class OnLog:
     """
 
     def __init__(self, chooser: Chooser, table: Table) -> None:
-        with chooser._lock:
-            self.chooser = chooser = copy.deepcopy(chooser)
+        self.chooser = chooser = chooser._copy()
         self.arms = _by_spelling(chooser._arms.names, table)
         self.contexts = pd.DataFrame(index=range(len(table.arms)))
         agent, fields = chooser.agent, chooser._layout.context.fields
