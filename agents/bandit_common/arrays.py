@@ -10,6 +10,13 @@ from bandit_common.compiling import compiled_as
 Floats = NDArray[np.float64]
 
 
+def groups(keys: NDArray[Any]) -> list[tuple[int, NDArray[np.intp]]]:
+    """Return each whole number among the keys, with its places in order."""
+    order = np.argsort(keys, kind="stable")
+    present, starts = np.unique(keys[order], return_index=True)
+    return list(zip(present.tolist(), np.split(order, starts)[1:], strict=True))
+
+
 def with_zeros(array: Floats, places: Any, *axes: int) -> Floats:
     """Return a copy with zeros inserted before these places, along each of the axes."""
     for axis in axes:

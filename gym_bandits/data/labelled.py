@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bandit_common import checks
 from gym_bandits.data.reading import cells, features
 from gym_bandits.data.reading.columns import HIDDEN
-from gym_bandits.data.reading.labels import slips
+from gym_bandits.data.reading.labels import slip_among
 from gym_bandits.data.reading.numbers import Numbers, any_number
 from gym_bandits.data.reading.options import Reading, TableError, errors_in
 from gym_bandits.data.reading.rows import Sieve, refuse_faults
@@ -67,7 +67,9 @@ def env_from_labels(
     (arms, names), table = _labels(y), features.encoded(X)
     if len(arms) != len(X):
         raise ValueError(f"X has {len(X):,} rows, but y has {len(arms):,} labels")
-    for warning in table.warnings + slips("the labels", names):
+    if slip := slip_among(names):
+        table.warnings.append(f"{slip[0]!r} and {slip[1]!r} in the labels were read as two values.")
+    for warning in table.warnings:
         warnings.warn(warning, stacklevel=2)
     passes = checks.integer("passes", passes, 1, checks.MAX_STEPS)
     data = Shared((table.features, arms))

@@ -11,6 +11,7 @@ from bandit_agents.core.marks import shortcut_for
 from bandit_agents.core.parameters import Parameter
 from bandit_agents.numerics.selection import Floats, Ints
 from bandit_agents.stationary.student import with_residual
+from bandit_common.arrays import groups
 
 REWARDS = ("gaussian", "bernoulli", "bounded")  # bounded: anywhere in [0, 1]
 _TINY = 1e-300  # the least variance, so that a ratio of two is always defined
@@ -106,9 +107,8 @@ class EmpiricalBayes(IndexAgent):
     @shortcut_for("update", "observe")
     def _learn_in_bulk(self, actions: Ints, rewards: Floats) -> bool:
         count_in_bulk(self, actions, rewards)
-        order = np.argsort(actions, kind="stable")
-        arms, starts = np.unique(actions[order], return_index=True)
-        for arm, paid in zip(arms.tolist(), np.split(rewards[order], starts[1:]), strict=True):
+        for arm, rows in groups(actions):
+            paid = rewards[rows]
             weights = self.weights[arm] + np.arange(len(paid))
             # From this origin, an arm that always pays the same has residuals of exactly 0.
             origin = self.averages[arm] if weights[0] > 0 else paid[0]

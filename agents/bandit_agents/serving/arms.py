@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from bandit_common import checks
 from bandit_common.errors import BadArgumentError
 
@@ -65,7 +63,7 @@ def listed(names: Any, what: str) -> list[Any]:
 
 def _key(name: Any) -> tuple[bool, Name]:
     """True is not the arm 1, though 1.0 is."""
-    name = name.item() if isinstance(name, np.generic) else name
+    name = checks.plain(name)
     if not (isinstance(name, str | int) or (isinstance(name, float) and math.isfinite(name))):
         raise BadArgumentError(f"an arm's name is text or a number, not {name!r:.100}", "arm")
     return isinstance(name, bool), name

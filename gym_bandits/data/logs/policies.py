@@ -11,6 +11,7 @@ from bandit_agents import Agent, Chooser
 from bandit_agents.core.columns import in_order
 from bandit_agents.numerics.selection import Floats
 from bandit_common import checks
+from bandit_common.arrays import groups
 from bandit_common.errors import BadArgumentError
 from gym_bandits.data.logs.choosers import OnLog
 from gym_bandits.data.table import Table, listed
@@ -162,12 +163,11 @@ def _chooser(on_log: OnLog, table: Table, order: list[str]) -> Policy:
         masks = np.ones((len(contexts), 1)) if table.available is None else table.available[rows]
         distinct, which = np.unique(masks, axis=0, return_inverse=True)
         found = np.zeros((len(contexts), len(names)))
-        groups = np.split(np.argsort(which.ravel()), np.bincount(which.ravel()).cumsum()[:-1])
-        for mask, events in zip(distinct, groups, strict=True):
-            offered = [on_log.arms[n] for n in compress(order, mask) if n in on_log.arms]
+        for mask, events in groups(which.ravel()):
+            offered = [on_log.arms[n] for n in compress(order, distinct[mask]) if n in on_log.arms]
             available = None if table.available is None else offered
             if available is not None and set(available).isdisjoint(on_log.chooser.arms):
-                raise _none_available(table, rows.start + events.min())
+                raise _none_available(table, rows.start + events[0])
             asked = on_log.chooser.action_probabilities(contexts.iloc[events], available)
             found[events[:, None], [places[name] for name in asked]] = asked
         return found

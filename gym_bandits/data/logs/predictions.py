@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bandit_agents.numerics.selection import Floats
+from bandit_common.arrays import groups
 from gym_bandits.data.table import Table
 
 MAX_COEFFICIENTS = 5_000_000  # arms × (features + 1)²
@@ -29,9 +30,7 @@ class RewardModel:
         moments: Floats = np.zeros((_FOLDS * k, width))
         for rows in blocks:
             x, cells = self._design(rows), self._folds(rows) * k + table.arms[rows]
-            order = np.argsort(cells, kind="stable")
-            present, starts = np.unique(cells[order], return_index=True)
-            for cell, events in zip(present, np.split(order, starts[1:]), strict=True):
+            for cell, events in groups(cells):
                 part = x[events]
                 grams[cell] += part.T @ part
                 moments[cell] += table.rewards[rows][events] @ part

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bandit_agents.serving import rows
 from bandit_agents.serving.encoding import Encoding
-from gym_bandits.data.reading.labels import slips
+from gym_bandits.data.reading.labels import slip_among
 from gym_bandits.data.reading.numbers import UNKNOWN, any_number, distinct
 from gym_bandits.data.reading.options import TableError
 from gym_bandits.data.table import listed
@@ -63,5 +63,7 @@ def encoded(fields: pd.DataFrame) -> Encoded:
         raise TableError(f"no value of {listed(unused)} recurs, so there are no features")
     notes = [f"{n} became a feature for each of {listed(v)}." for n, v in flags.items() if v]
     warnings = [f"{name} was left out, as its values are many and rare." for name in unused]
-    warnings += [slip for name, values in flags.items() for slip in slips(name, values)]
+    for name, values in flags.items():
+        if slip := slip_among(values):
+            warnings.append(f"{slip[0]!r} and {slip[1]!r} in {name} were read as two values.")
     return Encoded(encoding.encode(table, np.float32), encoding.names, notes, warnings)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -67,24 +67,26 @@ class Names:
 
     def lookalikes(self) -> str | None:
         """Describe two names that differ by a slip of the hand. "Buy!" beside "Buy" is none."""
-        seen: dict[str, str] = {}
-        for folded, (_, name, row) in self.first_seen.items():
-            known = seen.setdefault(_skeleton(name) or folded, name)
-            if known != name:
-                return (
-                    f"{name!r} in row {row} and {known!r} were read as two arms. "
-                    "Spell them alike, or give them distinct names."
-                )
+        rows = {name: row for _, name, row in self.first_seen.values()}
+        for known, name in slips(rows):
+            return (
+                f"{name!r} in row {rows[name]} and {known!r} were read as two arms. "
+                "Spell them alike, or give them distinct names."
+            )
         return None
 
 
-def slips(column: str, values: Iterable[str]) -> list[str]:
-    """Return a warning if two of the values differ by a slip of the hand, or else none."""
+def slips(names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield an earlier name and a later one that differs from it by a slip of the hand."""
     seen: dict[str, str] = {}
-    for value in values:
-        if len(value) > 1 and (known := seen.setdefault(_skeleton(value), value)) != value:
-            return [f"{known!r} and {value!r} in {column} were read as two values."]
-    return []
+    for name in names:
+        if (known := seen.setdefault(_skeleton(name) or name, name)) != name:
+            yield known, name
+
+
+def slip_among(values: Iterable[str]) -> tuple[str, str] | None:
+    """Values, unlike the names of a test's arms, may well be the letters a and A."""
+    return next(slips(value for value in values if len(value) > 1), None)
 
 
 def _skeleton(name: str) -> str:
