@@ -67,8 +67,6 @@ def env_from_labels(
     (arms, names), table = _labels(y), features.encoded(X)
     if len(arms) != len(X):
         raise ValueError(f"X has {len(X):,} rows, but y has {len(arms):,} labels")
-    if slip := slip_among(names):
-        table.warnings.append(f"{slip[0]!r} and {slip[1]!r} in the labels were read as two values.")
     for warning in table.warnings:
         warnings.warn(warning, stacklevel=2)
     passes = checks.integer("passes", passes, 1, checks.MAX_STEPS)
@@ -177,6 +175,11 @@ def _labels(y: Any) -> tuple[NDArray[np.int64], list[str]]:
     if len(labels) > max(MAX_NUMERIC_LABELS, 0.9 * len(arms)) and labels.dtype != "category":
         raise ValueError(
             f"y has {len(labels):,} labels for {len(arms):,} rows, so it looks like an id"
+        )
+    if pd.api.types.infer_dtype(labels) == "string" and (slip := slip_among(labels)):
+        raise ValueError(
+            f"y has the labels {slip[0]!r} and {slip[1]!r}. Spell them alike, or if they are two "
+            "classes, give it the dtype 'category'"
         )
     try:
         order = labels.argsort()

@@ -169,12 +169,19 @@ def test_a_slip_among_numbers_is_no_category():
 
 def test_values_that_differ_by_a_slip_are_named():
     frame = pd.DataFrame({"town": ["Åre", "A\u030are", "åre"], "label": ["yes", "Yes", "no"]})
-    with pytest.warns(UserWarning) as warned:
-        assert env_from_labels(frame, "label").metadata["columns"] == ("town_Åre", "town_åre")
-    assert [str(each.message).partition(" were")[0] for each in warned] == [
-        "'Åre' and 'åre' in town",
-        "'Yes' and 'yes' in the labels",
-    ]
+    with pytest.raises(ValueError, match="'yes' and 'Yes'"):
+        env_from_labels(frame, "label")
+    with pytest.warns(UserWarning, match="'Åre' and 'åre' in town"):
+        env = env_from_labels(frame.astype({"label": "category"}), "label")
+    assert (env.metadata["columns"], env.action_space.n) == (("town_Åre", "town_åre"), 3)
+
+
+def test_a_log_that_respells_a_choosers_values_is_refused():
+    log = pd.DataFrame({"land": ["SE", "DE"] * 20, "arm": "a", "reward": 1, "propensity": 1})
+    chooser = Chooser(["a"]).fit(log["arm"], log["reward"], log["land"])
+    with pytest.raises(ValueError, match="knows land 'SE', which the log seems to spell 'se'"):
+        evaluate(log.replace("SE", "se"), chooser)
+    assert evaluate(log.replace("DE", "se"), chooser)["estimate"]["ips"] == 1  # it has both
 
 
 def test_codes_are_text_and_a_file_needs_its_header(tmp_path):

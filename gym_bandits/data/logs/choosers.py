@@ -13,6 +13,7 @@ from bandit_agents.serving.backlog import Backlog
 from bandit_agents.serving.encoding import Field
 from bandit_agents.serving.rows import CATEGORY, GAP, TEXT
 from bandit_common.errors import BadArgumentError
+from gym_bandits.data.reading.labels import slips
 from gym_bandits.data.reading.numbers import NOTHING, any_number
 from gym_bandits.data.reading.options import column_list
 from gym_bandits.data.reading.vocabulary import key
@@ -56,6 +57,13 @@ def _respelled(name: str, field: Field, table: Table) -> "pd.Series[Any]":
     spellings = dict.fromkeys(NOTHING, GAP) | {f"{t}.0": t for t in known if t.isdigit()}
     column = column.map(lambda t: t if t in known else spellings.get(t, t)).astype("category")
     ours, theirs = sorted(known - {GAP}), sorted(set(column.cat.categories) - {GAP})
+    absent = sorted(set(ours) - set(theirs))
+    for own, other in slips(absent + theirs):
+        if own in absent and other not in known and len(own) > 1:
+            raise ValueError(
+                f"{table.source}: the chooser knows {name} {own!r}, which the log seems to spell "
+                f"{other!r}. Spell it as the chooser was given it"
+            )
     if ours and theirs and not field.met and known.isdisjoint(theirs):
         table.warn(f"the chooser knows {name} as {listed(ours)}, and the log has {listed(theirs)}.")
     return column
